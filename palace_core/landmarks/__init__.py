@@ -1,0 +1,1 @@
+"""The landmark embedding: the metric on bars, configurations, and their audit."""

@@ -1,0 +1,1 @@
+"""Persistence engines that filtrations share."""

@@ -1,0 +1,57 @@
+"""Specs: `name`, `name:key=value,key=value`, and `key=1/10/100` for several plugins at once."""
+
+from itertools import product
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from palace_core.errors import PalaceError
+from palace_core.plugin import Plugin
+
+MAX_VARIANTS = 1000
+_WORDS = {"none": None, "true": True, "false": False}
+
+
+def instantiate(cls: type[Plugin], settings: str) -> list[Any]:
+    """One plugin for each combination of values. A value without a key sets the plugin's first option."""
+    known, hints = cls.defaults(), get_type_hints(cls) if settings else {}
+    choices: dict[str, list[Any]] = {}
+    count = 1
+    for setting in filter(None, map(str.strip, settings.split(","))):
+        key, keyed, text = (part.strip() for part in setting.partition("="))
+        if not keyed and not choices and known and key not in known:
+            key, text = next(iter(known)), key
+        key = key.replace("-", "_")
+        if key not in known:
+            offered = f"its options are {', '.join(known)}" if known else "it has no options"
+            raise PalaceError(f"{cls.role} {cls.name!r} has no option {key!r}; {offered}")
+        if key in choices:
+            raise PalaceError(f"{cls.role} {cls.name!r}: {key} is given twice; list values as {key}=1/2")
+        choices[key] = [_value(cls, key, word.strip(), hints[key]) for word in text.split("/")]
+        count *= len(choices[key])
+    if count > MAX_VARIANTS:
+        raise PalaceError(f"{cls.role} {cls.name!r}: {count} combinations; the limit is {MAX_VARIANTS}")
+    return [cls(**dict(zip(choices, values, strict=True))) for values in product(*choices.values())]
+
+
+def _alternatives(hint: Any) -> list[Any]:
+    """The types and literal values that an annotation allows."""
+    if get_origin(hint) is Literal:
+        return list(get_args(hint))
+    return [one for part in get_args(hint) for one in _alternatives(part)] or [hint]
+
+
+def _value(cls: type[Plugin], key: str, word: str, hint: Any) -> Any:
+    allowed = _alternatives(hint)
+    for literal in allowed:
+        if not isinstance(literal, type) and str(literal) == word:
+            return literal
+    if word.lower() in _WORDS and type(_WORDS[word.lower()]) in allowed:
+        return _WORDS[word.lower()]
+    for convert in (int, float, str):
+        if convert in allowed:
+            try:
+                return convert(word)
+            except ValueError:
+                continue
+    names = {int: "a whole number", float: "a number", bool: "true or false", type(None): "none"}
+    expected = " or ".join(names.get(one, str(one)) for one in allowed)
+    raise PalaceError(f"{cls.role} {cls.name!r}: {key} must be {expected}, not {word!r}")

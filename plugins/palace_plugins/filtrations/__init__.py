@@ -1,0 +1,1 @@
+"""Filtrations: from a sample to its persistence diagrams."""

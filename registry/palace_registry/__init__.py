@@ -1,0 +1,1 @@
+"""Benchmark data sets, and readers for users' files."""
