@@ -1,19 +1,46 @@
-"""The one level of parallelism: joblib, on threads unless the caller chose another backend."""
+"""The one level of parallelism, through joblib. Work that is handed out runs with `n_jobs=1` inside."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any, TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-def spread(
+def cores(n_jobs: int) -> int:
+    """How many of this machine's cores `n_jobs` stands for: -1 is all, -2 all but one."""
+    return n_jobs if n_jobs > 0 else max(cpu_count() + 1 + n_jobs, 1)
+
+
+def blas_limit(n_jobs: int) -> AbstractContextManager[Any]:
+    """Hold BLAS to the cores that the user allowed."""
+    if n_jobs == -1:
+        return nullcontext()
+    import scipy.linalg  # noqa: F401  only a loaded BLAS can be limited
+
+    return threadpool_limits(cores(n_jobs), user_api="blas")
+
+
+def spread(function: Callable[[Item], Outcome], items: Iterable[Item], n_jobs: int) -> Iterator[Outcome]:
+    """Map in order, on this machine's threads."""
+    return _mapped(function, items, cores(n_jobs), require="sharedmem")
+
+
+def distribute(
     function: Callable[[Item], Outcome], items: Iterable[Item], n_jobs: int, prefer: str = "threads"
 ) -> Iterator[Outcome]:
-    """Map in parallel and in order, with few outcomes waiting at a time."""
+    """Map in order, on the joblib backend that the caller chose, such as Dask. Everything must pickle."""
+    return _mapped(function, items, n_jobs, prefer=prefer)
+
+
+def _mapped(function: Any, items: Iterable[Any], n_jobs: int, **hints: str) -> Iterator[Any]:
     if n_jobs == 1:
-        return map(function, items)
-    run = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator", batch_size=1)
-    return run(delayed(function)(item) for item in items)
+        yield from map(function, items)
+        return
+    with threadpool_limits(1, user_api="blas"):
+        run = Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1, max_nbytes=None, **hints)
+        yield from run(delayed(function)(item) for item in items)
