@@ -1,6 +1,11 @@
 """A configuration of landmarks."""
 
+from typing import Self
+
+import numpy as np
+
 from palace_core.arrays import Floats
+from palace_core.landmarks.metric import heights, noise
 from palace_core.record import Record
 
 
@@ -10,6 +15,17 @@ class Configuration(Record):
     positions: Floats
     radii: Floats
     weights: Floats
+
+    @classmethod
+    def capped(cls, positions: Floats, radii: Floats | float) -> Self:
+        """Landmarks with the equal weights 1/√K, each radius cut back so that it stays off the diagonal."""
+        weights = np.full(len(positions), max(len(positions), 1) ** -0.5)
+        return cls(positions, np.minimum(radii, heights(positions)), weights)
+
+    def obeys_cap(self) -> bool:
+        """Whether every radius is positive and at most its landmark's distance to the diagonal."""
+        cap = heights(self.positions) + noise(self.positions)
+        return bool(np.all((self.radii > 0) & (self.radii <= cap)))
 
     def __len__(self) -> int:
         return len(self.radii)

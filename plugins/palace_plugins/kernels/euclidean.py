@@ -1,0 +1,92 @@
+"""Kernels that follow from inner products, so that a Gram matrix is one matrix product."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from palace_core.arrays import Floats
+from palace_core.compiled import compiled
+from palace_core.contracts import Kernel
+
+CANCELLATION = 1e-12
+"""A squared distance below this share of the two squared norms is rounding noise."""
+CACHED_ENTRIES = 32_768
+
+
+class Linear(Kernel):
+    """The inner product."""
+
+    name = "linear"
+
+    def gram(self, left: Floats, right: Floats) -> Floats:
+        return left @ right.T
+
+    def feature_map(self, samples: Floats) -> Floats:
+        return samples
+
+
+class Radial(Kernel):
+    """A function of the Euclidean distance, in units in which the training vectors have total variance 1."""
+
+    squared: ClassVar[bool]
+
+    gamma: float = 1.0
+
+    def __post_init__(self) -> None:
+        self.require("gamma", 0 < self.gamma < np.inf, "positive")
+
+    def fit(self, training: Floats, seed: int) -> None:
+        self.centre_ = training.mean(axis=0)
+        chunks = np.array_split(training, training.size // CACHED_ENTRIES + 1)
+        variance = sum(_squared_norms(chunk - self.centre_).sum() for chunk in chunks) / len(training)
+        size = float(self.centre_ @ self.centre_)
+        # Vectors that differ by rounding alone must not be blown up into signal.
+        self.variance_ = float(variance) if variance > 1e-20 * size else size or 1.0
+
+    def gram(self, left: Floats, right: Floats) -> Floats:
+        rows = left - self.centre_
+        columns = rows if left is right else right - self.centre_
+        row_norms = _squared_norms(rows)
+        column_norms = row_norms if left is right else _squared_norms(columns)
+        gram = rows @ columns.T  # NumPy computes only half of it when both are the same array
+        factor = -self.gamma / (self.variance_ if self.squared else self.variance_**0.5)
+        step = CACHED_ENTRIES // max(len(right), 1) + 1
+        for start in range(0, len(left), step):
+            strip = gram[start : start + step]
+            _exponents(strip, row_norms[start : start + step], column_norms, factor, self.squared)
+            np.exp(strip, out=strip)
+        return gram
+
+
+class Gaussian(Radial):
+    """exp(-gamma ‖x - y‖² / v), with v the total variance of the training vectors."""
+
+    name = "gaussian"
+    squared = True
+
+    gamma: float = 0.3
+
+
+class Laplacian(Radial):
+    """exp(-gamma ‖x - y‖ / √v) in the Euclidean norm, with v the total variance of the training vectors."""
+
+    name = "laplacian"
+    squared = False
+
+    gamma: float = 0.7
+
+
+def _squared_norms(vectors: Floats) -> Floats:
+    return np.einsum("ij,ij->i", vectors, vectors)
+
+
+@compiled
+def _exponents(products: Floats, rows: Floats, columns: Floats, factor: float, squared: bool) -> None:
+    """Turn inner products into `factor` times the distances, or their squares."""
+    for i in range(len(rows)):
+        row, norm = products[i], rows[i]
+        for j in range(len(columns)):
+            norms = norm + columns[j]
+            square = norms - 2 * row[j]
+            square = square if square > CANCELLATION * norms else 0.0
+            row[j] = factor * (square if squared else np.sqrt(square))

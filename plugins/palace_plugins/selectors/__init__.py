@@ -1,0 +1,1 @@
+"""Scores that pick one filtration from a pool."""

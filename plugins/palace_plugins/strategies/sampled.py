@@ -1,0 +1,77 @@
+"""Strategies that pick their landmarks among the training bars, farthest first."""
+
+from typing import Literal
+
+import numpy as np
+
+from palace_core.arrays import Floats, Ints
+from palace_core.contracts import Strategy
+from palace_core.data import Bars
+from palace_core.landmarks.configuration import Configuration
+from palace_core.landmarks.cover import resolve_tau
+from palace_core.landmarks.metric import TIE, chebyshev, heights, noise
+from palace_core.landmarks.sampling import farthest_bars
+
+MAX_LANDMARKS = 5000
+FEWEST_PER_CLASS = 8
+"""With a smaller share of the budget, every class would spend its own on the same few long bars."""
+
+
+class Sampled(Strategy):
+    """What the sampling strategies share: a budget of `k` landmarks, split among the classes."""
+
+    k: int = 100
+    class_aware: bool = True
+
+    def __post_init__(self) -> None:
+        self.require("k", 1 <= self.k <= MAX_LANDMARKS, f"between 1 and {MAX_LANDMARKS}")
+
+    def sample(self, bars: Bars, labels: Ints, diagonal: bool) -> tuple[Floats, Floats]:
+        """Distinct landmarks, and each one's gap at insertion: the largest, if several classes chose it."""
+        classes = np.unique(labels[bars.sizes() > 0])
+        if not self.class_aware or len(classes) < 2 or self.k < FEWEST_PER_CLASS * len(classes):
+            return farthest_bars(bars, self.k, diagonal)
+        share = self.k // len(classes)
+        picks = [farthest_bars(bars, share, diagonal, np.flatnonzero(labels == label)) for label in classes]
+        positions, gaps = (np.concatenate(parts) for parts in zip(*picks, strict=True))
+        if not len(positions):
+            return positions, gaps
+        same = chebyshev(positions, positions) <= TIE * heights(positions) + noise(positions)
+        first = same.argmax(axis=1)
+        np.maximum.at(gaps, first, gaps.copy())
+        distinct = first == np.arange(len(first))
+        return positions[distinct], gaps[distinct]
+
+
+class Multiscale(Sampled):
+    """Farthest-point sampling from the diagonal outwards: early landmarks are wide, late ones fine."""
+
+    name = "multiscale"
+
+    def place(self, bars: Bars, labels: Ints, seed: int) -> Configuration:
+        positions, gaps = self.sample(bars, labels, diagonal=True)
+        return Configuration.capped(positions, 2 * gaps)
+
+
+class FarthestPoints(Sampled):
+    """The paper's farthest-point sampling, with radii from the spacing of the landmarks."""
+
+    name = "fps"
+
+    k: int = 200
+    alpha: float = 4.0
+    tau: float | Literal["median", "largest"] = "median"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require("alpha", 0 < self.alpha < np.inf, "positive")
+        named = self.tau in ("median", "largest")
+        self.require("tau", named or 0 < float(self.tau) < np.inf, "positive, median or largest")
+
+    def place(self, bars: Bars, labels: Ints, seed: int) -> Configuration:
+        tau = resolve_tau(bars, self.tau)
+        positions, _ = self.sample(bars, labels, diagonal=False)
+        spacing = chebyshev(positions, positions)
+        np.fill_diagonal(spacing, np.inf)
+        radii = self.alpha * spacing.min(axis=1, initial=np.inf)
+        return Configuration.capped(positions, np.clip(radii, tau / 2, 4 * tau))

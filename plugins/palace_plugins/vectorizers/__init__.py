@@ -1,0 +1,10 @@
+"""From diagrams to vectors."""
+
+from palace_core.contracts import Vectorizer
+from palace_core.hookspecs import hookimpl
+from palace_plugins.vectorizers.landmarks import Landmarks
+
+
+@hookimpl
+def palace_vectorizers() -> list[type[Vectorizer]]:
+    return [Landmarks]
