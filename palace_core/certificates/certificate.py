@@ -1,0 +1,170 @@
+"""Thresholds that certify labels and bound prediction sets."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from palace_core.arrays import Bools, Floats, Ints
+from palace_core.certificates.boundary import cuts, lowest_threshold, plan_boundary
+from palace_core.certificates.evidence import Evidence, margins, rounding, shortfalls
+from palace_core.certificates.guarantee import Guarantee
+from palace_core.certificates.sampling import LARGEST_SHARE, OVERDRAW, draw_mix
+from palace_core.errors import PalaceError
+from palace_core.record import Record
+
+
+class Certificate(Record):
+    """A guarantee, calibrated for one model. Its arrays have an entry for each class."""
+
+    guarantee: Guarantee
+    thresholds: Floats
+    """A predicted class is certified when its margin is above this."""
+    allowances: Floats
+    """A class is in the prediction set when its score is at most this far below the best."""
+    class_mix: Floats | None
+    tested: Ints
+    """The calibration samples that were predicted as the class, and were not novel."""
+    supported_risk: float
+    """About the lowest risk at which this data could certify something; 1 if there is none."""
+
+    @classmethod
+    def calibrate(
+        cls,
+        guarantee: Guarantee,
+        held_out: Evidence,
+        calibration: Evidence,
+        class_mix: Floats | None = None,
+        rng: np.random.Generator | None = None,
+    ) -> "Certificate":
+        """Test on `calibration`, independent samples that nothing has seen. `held_out` only plans the test.
+
+        With `class_mix`, the rows need only be independent within each class; the guarantee is for that mix.
+        """
+        n_classes = held_out.scores.shape[1]
+        level, miss = 1 - guarantee.confidence, guarantee.risk
+        if class_mix is not None:
+            class_mix = _shares(class_mix, n_classes)
+            calibration = calibration.take(
+                draw_mix(calibration.labels, class_mix, np.random.default_rng(rng or 0))
+            )
+            level, miss = level * (1 - OVERDRAW), miss * (1 - OVERDRAW)
+
+        everything = np.arange(n_classes)
+        families = list(everything[:, None]) if guarantee.per_class else [everything]
+        trials = [_ranked(calibration, classes) for classes in families]
+        levels = _share_level([len(wrong) for _, wrong in trials], guarantee.risk, level)
+        gaps = shortfalls(calibration.scores)[np.arange(len(calibration)), calibration.labels]
+        thresholds, allowances = np.empty(n_classes), np.empty(n_classes)
+        for classes, (leads, wrong), own_level in zip(families, trials, levels, strict=True):
+            needed = plan_boundary(_ranked(held_out, classes)[1], len(wrong), guarantee.risk, own_level)
+            thresholds[classes] = lowest_threshold(leads, wrong, needed)
+            allowances[classes] = _conformal_quantile(gaps[np.isin(calibration.labels, classes)], miss)
+
+        eligible = margins(calibration.scores, calibration.novel) > -np.inf
+        tested = np.bincount(calibration.scores.argmax(axis=1)[eligible], minlength=n_classes)
+        supported = min(_supported_risk(*trial, level / len(families)) for trial in trials)
+        if not len(calibration):  # say what the largest calibration part could have done
+            supported = 1 - level ** (1 / max(math.floor(len(held_out) * LARGEST_SHARE), 1))
+        return cls(guarantee, thresholds, allowances, class_mix, tested, supported)
+
+    def apply(self, scores: Floats, novel: Bools) -> Bools:
+        """Which of the labels `scores.argmax(axis=1)` are certified."""
+        return margins(scores, novel) > self.thresholds[scores.argmax(axis=1)]
+
+    def sets(self, scores: Floats) -> Bools:
+        """(samples, classes): the classes that cannot be ruled out, always with the best one."""
+        return shortfalls(scores) <= self.allowances + rounding(self.allowances)
+
+    def statement(self) -> str:
+        """The guarantee in one sentence."""
+        guarantee = self.guarantee
+        scope = " of each class" if guarantee.per_class else ""
+        mix = "" if self.class_mix is None else ", with the classes in the declared shares"
+        return (
+            f"With {_percent(guarantee.confidence)} confidence, at most {_percent(guarantee.risk)} of the "
+            f"certified predictions{scope} are wrong, on new data from the same source{mix}."
+        )
+
+    def shortfall(self, class_names: Sequence[Any]) -> str | None:
+        """Why nothing can be certified, or nothing of some classes under a guarantee for each."""
+        failed = self.thresholds == np.inf
+        if not failed.any():
+            return None
+        guarantee = self.guarantee
+        asked = f"at risk {guarantee.risk:g} with confidence {guarantee.confidence:g}"
+        least = guarantee.least_to_certify()
+        if not failed.all():
+            names = [f"{class_names[label]} ({self.tested[label]})" for label in np.flatnonzero(failed)]
+            listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
+            return (
+                f"Some classes cannot be certified {asked}. Each needs at least {least} calibration samples "
+                f"predicted as that class, and more if some are wrong or many classes are tested. "
+                f"The classes, with what they have: {listed}."
+            )
+        tested = int(self.tested.max() if guarantee.per_class else self.tested.sum())
+        each = " of a class" if guarantee.per_class else ""
+        need = (
+            f"at least {least} calibration samples{each}, all predicted correctly, so at least "
+            f"{math.ceil(least / LARGEST_SHARE)} training samples (or groups){each}"
+        )
+        if tested < least:
+            cause = (
+                f"Too little data to certify {asked}: that takes {need}. There are {tested} to calibrate on."
+            )
+        else:
+            cause = (
+                f"Nothing could be certified {asked}: too many of the most confident predictions were wrong, "
+                f"among {tested} calibration samples{each}. It takes {need}, and more for each error."
+            )
+        supported = math.ceil(100 * max(self.supported_risk, 1.1 * guarantee.risk)) / 100
+        hope = f"a risk of about {supported:g} at best" if supported < 1 else "no useful risk"
+        return f"{cause} This data could support {hope}. Prediction sets remain valid."
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def _shares(class_mix: Floats, n_classes: int) -> Floats:
+    mix = np.asarray(class_mix, dtype=np.float64)
+    if mix.shape != (n_classes,) or not (mix >= 0).all() or not 0 < mix.sum() < np.inf:
+        raise PalaceError(f"the class mix must be {n_classes} shares, none negative, not {mix.tolist()}")
+    return mix / mix.sum()
+
+
+def _ranked(evidence: Evidence, classes: Ints) -> tuple[Floats, Bools]:
+    """The samples that could be certified as one of `classes`, surest first: margins, and which are wrong."""
+    chosen = evidence.take(np.isin(evidence.scores.argmax(axis=1), classes))
+    leads = margins(chosen.scores, chosen.novel)
+    order = np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > -np.inf)]
+    return leads[order], chosen.wrong()[order]
+
+
+def _share_level(sizes: list[int], risk: float, level: float) -> Floats:
+    """Equal levels for as many of the largest tests as can then still pass, and 0 for the others.
+
+    Given their sizes the tests are independent, so Šidák's correction is exact.
+    """
+    largest = np.argsort(np.negative(sizes), kind="stable")
+    shared = 1 - (1 - level) ** (1 / np.arange(1, len(sizes) + 1))
+    count = np.count_nonzero((1 - risk) ** np.take(sizes, largest) <= shared)
+    levels = np.zeros(len(sizes))
+    levels[largest[:count]] = shared[count - 1]
+    return levels
+
+
+def _conformal_quantile(gaps: Floats, miss: float) -> float:
+    """A value that one more such gap exceeds with probability at most `miss`."""
+    rank = math.ceil(round((len(gaps) + 1) * (1 - miss), 9))
+    return float(np.sort(np.append(gaps, np.inf))[max(rank, 1) - 1])
+
+
+def _supported_risk(leads: Floats, wrong: Bools, level: float) -> float:
+    """The best Clopper-Pearson bound of any threshold. Being the best of many, it is only a hint."""
+    from scipy.special import betaincinv
+
+    _, above, errors = cuts(leads, wrong)
+    last = (np.diff(errors, append=len(wrong) + 1) > 0) & (errors < above)
+    return float(betaincinv(errors[last] + 1, (above - errors)[last], 1 - level).min(initial=1))
