@@ -1,0 +1,120 @@
+"""A layer of blocks, one for each pair of classes, and the blocks that are sums over a kernel's rows."""
+
+from collections.abc import Iterator
+from dataclasses import field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from palace_core.arrays import Floats, Ints
+from palace_core.compiled import compiled
+from palace_core.contracts import Training
+from palace_core.record import Record
+from palace_plugins.classifiers.pairs import ClassWeight, by_class, list_pairs
+
+CHUNK_MARGINS = 2**20
+
+
+def unfitted() -> Any:
+    """A field that holds an array once the blocks are trained."""
+    return field(default_factory=lambda: np.zeros((0, 0)))
+
+
+class Blocks(Record):
+    """Block (i, j) gives an input a *margin*, which is at least 0 when it is more like class i.
+
+    Training rebinds fields and never writes into their arrays, so a shallow copy leaves the original as it is.
+    """
+
+    needs_tuning: ClassVar[bool] = False
+    """Whether `train` needs a `fit` before it."""
+    separable: ClassVar[bool] = True
+    """Whether a few blocks cost less to evaluate than all."""
+
+    full: bool = False
+    """Whether (j, i) is a block of its own, and not the inverted output of (i, j)."""
+    class_weight: ClassWeight = None
+    n_classes: int = 0
+    width: int = 0
+    """The columns of an input: features, or training rows."""
+
+    def fit(self, training: Training) -> Floats:
+        """Tune and train every block. Returns the training rows' held-out class scores."""
+        raise NotImplementedError
+
+    def train(self, training: Training, since: int = 0) -> None:
+        """Train the blocks of the classes from `since` on, as tuned, and keep the others."""
+        raise NotImplementedError
+
+    def evaluate(self, inputs: Floats, first: Ints, second: Ints) -> Floats:
+        """The margins of the blocks that two (samples, any) arrays name for each sample."""
+        raise NotImplementedError
+
+    def without(self, label: int) -> Self:
+        """The same blocks, less those of one class."""
+        raise NotImplementedError
+
+    def margins(self, inputs: Floats) -> Iterator[Floats]:
+        """Every block's margin, in chunks of shape (samples, classes, classes) with an infinite diagonal."""
+        first, second = list_pairs(self.n_classes, full=self.full).T
+        step = max(1, CHUNK_MARGINS // self.n_classes**2)
+        for start in range(0, max(len(inputs), 1), step):
+            chunk = inputs[start : start + step]
+            values = self.evaluate(chunk, np.tile(first, (len(chunk), 1)), np.tile(second, (len(chunk), 1)))
+            margins = np.full((len(chunk), self.n_classes, self.n_classes), np.inf)
+            margins[:, second, first] = -values
+            margins[:, first, second] = values
+            yield margins
+
+    def scores(self, inputs: Floats) -> Floats:
+        """Each class's smallest margin."""
+        return np.concatenate([margins.min(axis=2) for margins in self.margins(inputs)])
+
+
+class KernelBlocks(Blocks):
+    """The margin of (i, j) is `bias[i, j]`, plus kernel x dual over class i, minus the same over class j."""
+
+    labels: Ints = unfitted()
+    dual: Floats = unfitted()
+    """[row, j] is the row's coefficient in its pair with class j, positive in favour of its own class."""
+    bias: Floats = unfitted()
+
+    def install(self, labels: Ints, dual: Floats, bias: Floats, since: int) -> None:
+        """Take over newly trained blocks, filling in those among the first `since` classes."""
+        if since:
+            dual[: len(self.dual), :since] = self.dual
+            bias[:since, :since] = self.bias
+        self.labels, self.dual, self.bias = labels.astype(np.int64), dual, bias
+        self.width, self.n_classes = dual.shape
+
+    def evaluate(self, inputs: Floats, first: Ints, second: Ints) -> Floats:
+        margins = self.bias[first, second]
+        _add_kernel_sums(margins, inputs, first, second, self.dual, *by_class(self.labels))
+        return margins
+
+    def without(self, label: int) -> Self:
+        rows, classes = self.labels != label, np.arange(self.n_classes) != label
+        return replace(  # type: ignore[type-var]
+            self,
+            n_classes=self.n_classes - 1,
+            width=int(rows.sum()),
+            labels=(self.labels - (self.labels > label))[rows],
+            dual=self.dual[np.ix_(rows, classes)],
+            bias=self.bias[np.ix_(classes, classes)],
+        )
+
+
+@compiled
+def _add_kernel_sums(
+    margins: Floats, gram: Floats, first: Ints, second: Ints, dual: Floats, order: Ints, starts: Ints
+) -> None:
+    # A fixed order of summation: a margin is the same to the last bit in any batch, beside any other blocks.
+    for sample in range(margins.shape[0]):
+        for block in range(margins.shape[1]):
+            i, j = first[sample, block], second[sample, block]
+            favour = against = 0.0
+            for place in range(starts[i], starts[i + 1]):
+                favour += gram[sample, order[place]] * dual[order[place], j]
+            for place in range(starts[j], starts[j + 1]):
+                against += gram[sample, order[place]] * dual[order[place], i]
+            margins[sample, block] += favour - against

@@ -1,0 +1,42 @@
+"""The second layer: a class's neuron fires when all its N - 1 blocks vote for it."""
+
+import numpy as np
+
+from palace_core.arrays import Bools, Floats, Ints
+from palace_plugins.classifiers.blocks import Blocks
+
+ABSTAIN = -1
+
+
+def votes(blocks: Blocks, inputs: Floats) -> Bools:
+    """[sample, i, j] is whether class i gets the vote of its block with class j."""
+    classes = np.arange(blocks.n_classes)
+    own, other = classes[:, None], classes[None, :]
+    return np.concatenate([_won(blocks, m, own, other) & (own != other) for m in blocks.margins(inputs)])
+
+
+def strict(blocks: Blocks, inputs: Floats) -> Ints:
+    """The one class whose neuron fires, or `ABSTAIN` when none or several do."""
+    n_classes = blocks.n_classes
+    if blocks.separable and not blocks.full and n_classes * (n_classes - 1) // 2 > 2 * (n_classes - 1):
+        return _by_elimination(blocks, inputs)
+    fires = votes(blocks, inputs).sum(axis=2) == n_classes - 1
+    return np.where(fires.sum(axis=1) == 1, fires.argmax(axis=1), ABSTAIN)
+
+
+def _won(blocks: Blocks, margins: Floats, own: Ints, other: Ints) -> Bools:
+    # A block outputs 1 at a margin of exactly 0, so the class that gets its inverted output loses the tie.
+    return (margins > 0) | ((margins == 0) & (blocks.full | (own < other)))
+
+
+def _by_elimination(blocks: Blocks, inputs: Floats) -> Ints:
+    """A class that loses one comparison cannot fire, so only the last survivor has to be verified."""
+    survivor = np.zeros((len(inputs), 1), dtype=np.int64)
+    for label in range(1, blocks.n_classes):
+        rival = np.full_like(survivor, label)
+        survivor = np.where(blocks.evaluate(inputs, survivor, rival) >= 0, survivor, rival)
+    others = np.arange(blocks.n_classes - 1)[None, :]
+    others = others + (others >= survivor)
+    margins = blocks.evaluate(inputs, np.minimum(survivor, others), np.maximum(survivor, others))
+    margins = np.where(survivor < others, margins, -margins)
+    return np.where(_won(blocks, margins, survivor, others).all(axis=1), survivor[:, 0], ABSTAIN)
