@@ -71,21 +71,25 @@ class Catalog:
         """Every plugin class of a role, available or not."""
         return [entry.plugin for entry in self.entries if entry.plugin.role == role]
 
+    def named(self, role: str, name: str) -> list[Entry]:
+        """The entries with this name or alias. Case, `-` and `_` do not matter. Several are a clash."""
+        return self._named.get((role, _folded(name)), [])
+
     def entry_of(self, cls: type[Plugin]) -> Entry | None:
         """Where a class comes from, unless it is in no installed package."""
-        return next((e for e in self._named.get((cls.role, _folded(cls.name)), ()) if e.plugin is cls), None)
+        return next((e for e in self.named(cls.role, cls.name) if e.plugin is cls), None)
 
     def problem(self, entry: Entry) -> str | None:
         """Why a plugin cannot be used by name, if it cannot."""
-        rivals = self._named[entry.plugin.role, _folded(entry.plugin.name)]
+        rivals = self.named(entry.plugin.role, entry.plugin.name)
         if len(rivals) > 1:
             providers = " and ".join(f"{rival.provider} ({rival.plugin.__module__})" for rival in rivals)
             return f"both {providers} provide this name; uninstall or rename one"
         return entry.plugin.unavailable()
 
     def find(self, role: str, name: str) -> Any:
-        """The usable class of this name. Case, `-` and `_` do not matter."""
-        found = self._named.get((role, _folded(name)))
+        """The usable class of this name."""
+        found = self.named(role, name)
         if not found:
             names = sorted(cls.name for cls in self.classes(role))
             folded = {_folded(known): known for known in names}

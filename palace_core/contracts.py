@@ -284,6 +284,10 @@ class SampleKind(Plugin):
         """Check and copy one or more samples. A bad one raises `SampleError`."""
         return Listed(self.name, samples)
 
+    def examples(self) -> Sequence[Any]:
+        """A few small samples as users pass them, degenerate ones included, for the conformance checks."""
+        return ()
+
     def signature(self, batch: Any) -> dict[str, Any]:
         """JSON facts that new samples must share with the training data, such as `{"dimension": 3}`."""
         return {}

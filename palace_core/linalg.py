@@ -31,7 +31,9 @@ def _call(name: str, *arguments: bytes | int | Floats) -> None:
     status = ctypes.c_int()
     _routine(name, len(pointers) + 1)(*pointers, ctypes.byref(status))
     if status.value:
-        raise np.linalg.LinAlgError(f"{name} failed at row {status.value}: the matrix is not positive definite")
+        raise np.linalg.LinAlgError(
+            f"{name} failed at row {status.value}: the matrix is not positive definite"
+        )
 
 
 def cholesky(matrix: Floats) -> Floats:

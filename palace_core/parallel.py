@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
+from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
@@ -44,3 +45,8 @@ def _mapped(function: Any, items: Iterable[Any], n_jobs: int, **hints: str) -> I
     with threadpool_limits(1, user_api="blas"):
         run = Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1, max_nbytes=None, **hints)
         yield from run(delayed(function)(item) for item in items)
+
+
+def is_local() -> bool:
+    """Whether `distribute` stays in this process, where handing over a large object costs nothing."""
+    return bool(getattr(get_active_backend(prefer="threads")[0], "uses_threads", False))

@@ -52,6 +52,11 @@ class Plugin:
         return next(filter(None, (missing_package(*need) for need in cls.requires.items())), None)
 
     @classmethod
+    def summary(cls) -> str:
+        first = (cls.__doc__ or "").strip().partition("\n")[0]
+        return "" if first.startswith(f"{cls.__name__}(") else first  # a dataclass makes one up
+
+    @classmethod
     def defaults(cls) -> dict[str, Any]:
         return {field.name: field.default for field in fields(cls)}  # type: ignore[arg-type]
 
@@ -70,14 +75,15 @@ class Plugin:
         """The text that stands for this plugin on the command line."""
         defaults = self.defaults()
         changed = [
-            f"{option}={_spelled(value)}"
+            f"{option}={spelled(value)}"
             for option, value in self.options().items()
             if repr(value) != repr(defaults[option])
         ]
         return f"{self.name}:{','.join(changed)}" if changed else self.name
 
 
-def _spelled(value: Any) -> str:
+def spelled(value: Any) -> str:
+    """An option's value as a spec writes it."""
     if value is None or isinstance(value, bool):
         return str(value).lower()
     return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -200,4 +200,13 @@ def _read(file: IO[bytes], plugins: Iterable[Any], name: str) -> Any:
         raise PalaceError(f"{name} is damaged or is not a PALACE model ({error!r})") from error
 
 
-_MALFORMED = (LookupError, ValueError, TypeError, AttributeError, EOFError, OSError, RuntimeError, MemoryError)
+_MALFORMED = (
+    LookupError,
+    ValueError,
+    TypeError,
+    AttributeError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    MemoryError,
+)

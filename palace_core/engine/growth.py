@@ -1,0 +1,194 @@
+"""Adding and removing classes. Landmarks, scaling and old blocks stay as they are."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from palace_core.arrays import Array, Floats, Ints
+from palace_core.certificates import ABSENT, Evidence, Novelty
+from palace_core.contracts import Training
+from palace_core.engine.blame import blaming
+from palace_core.engine.calibration import calibrate
+from palace_core.engine.head import Head
+from palace_core.engine.model import CALIBRATION, FIT, SPARE, Model, Rows, nearest, signals_of
+from palace_core.engine.planning import GRAM_COPIES, split_rows
+from palace_core.engine.representation import Encoded
+from palace_core.engine.samples import as_batch, coded
+from palace_core.environment import memory_bytes
+from palace_core.errors import PalaceError
+
+ClassMix = Mapping[Any, float] | None
+
+
+def add_class(model: Model, samples: Any, label: Any, groups: Any, class_mix: ClassMix, n_jobs: int) -> Model:
+    """A new model that also knows `label`. The old one is left as it was."""
+    classes = _with_label(model.classes, label)
+    mix = _shares(classes, class_mix)
+    batch, _ = as_batch(samples, model.extractor.kind)
+    if 8 * GRAM_COPIES * (len(batch) + len(model.reference)) ** 2 > memory_bytes():
+        raise PalaceError(
+            f"{len(batch)} samples are too many to add at once; add a few thousand, or fit again"
+        )
+    names, parts = _placed(model, groups, len(batch))
+    extracted = model.extract(batch, n_jobs)
+    old = model.rows
+    rows = Rows(
+        np.concatenate([old.labels, np.full(len(batch), len(model.classes))]),
+        np.concatenate([old.parts, parts]),
+        names,
+        old.norms,
+        np.concatenate([old.signals, signals_of(model.representation, extracted, np.zeros(len(batch)))]),
+    )
+    reference = Encoded.join([model.reference, model.representation.encode(extracted)])
+    scores = np.pad(model.held_out.scores, [(0, 0), (0, 1)], constant_values=ABSENT)
+    held_out = Evidence(scores, model.held_out.labels, model.held_out.novel)
+    grown = replace(model, classes=classes, reference=reference, rows=rows, held_out=held_out)  # type: ignore[type-var]
+    gram = _gram(grown)
+    new_rows = len(model.reference) + np.arange(len(batch))
+    grown.head = _grown(grown, model.head, new_rows[parts == FIT], gram, n_jobs)
+    grown.final = model.final and _grown(grown, model.final, new_rows, gram, n_jobs)
+    return _recalibrated(grown, gram, mix)
+
+
+def remove_class(model: Model, label: Any, class_mix: ClassMix) -> Model:
+    """A new model without `label`, its blocks and its rows."""
+    gone = _position(model.classes, label)
+    if len(np.setdiff1d(model.head.classes, gone)) < 2:
+        raise PalaceError(f"removing {label!r} would leave fewer than two trained classes")
+    classes = np.delete(model.classes, gone)
+    mix = _shares(classes, class_mix)
+    old, keep = model.rows, model.rows.labels != gone
+
+    def renumbered(labels: Ints) -> Ints:
+        return labels[labels != gone] - (labels[labels != gone] > gone)
+
+    def shrunk(head: Head) -> Head:
+        if head.components:
+            raise PalaceError(
+                f"classifier {head.classifier.spec()!r} takes principal components that rest on every class's "
+                "rows, so it cannot drop a class; fit again without it"
+            )
+        classifier = deepcopy(head.classifier)
+        if gone in head.classes:
+            with blaming(classifier):
+                classifier.remove_class(int(np.searchsorted(head.classes, gone)))
+        return Head(
+            classifier,
+            (np.cumsum(keep) - 1)[head.columns[keep[head.columns]]],
+            renumbered(head.classes),
+            None,
+        )
+
+    scored = model.held_out.labels != gone
+    groups = None if old.groups is None else old.groups[keep]
+    smaller = replace(  # type: ignore[type-var]
+        model,
+        classes=classes,
+        reference=model.reference.take(np.flatnonzero(keep)),
+        rows=Rows(renumbered(old.labels), old.parts[keep], groups, old.norms[keep], old.signals[keep]),
+        head=shrunk(model.head),
+        final=model.final and shrunk(model.final),
+        held_out=Evidence(
+            np.delete(model.held_out.scores[scored], gone, axis=1),
+            renumbered(model.held_out.labels),
+            model.held_out.novel[scored],
+        ),
+    )
+    return _recalibrated(smaller, _gram(smaller), mix)
+
+
+def _gram(model: Model) -> Floats:
+    operands = model.representation.operands(model.reference)
+    return model.representation.gram(operands, operands)
+
+
+def _units(rows: Rows, which: Ints) -> Ints | None:
+    return None if rows.groups is None else np.unique(rows.groups[which], return_inverse=True)[1]
+
+
+def _grown(model: Model, head: Head, new_rows: Ints, gram: Floats, n_jobs: int) -> Head:
+    columns = np.concatenate([head.columns, new_rows])
+    grown = Head(
+        deepcopy(head.classifier), columns, np.append(head.classes, len(model.classes) - 1), head.components
+    )
+    training = Training(
+        gram[columns], model.rows.labels[columns], _units(model.rows, columns), model.seed, n_jobs
+    )
+    with blaming(grown.classifier):
+        grown.classifier.add_class(grown.localised(training))
+    return grown
+
+
+def _recalibrated(model: Model, gram: Floats, mix: Floats) -> Model:
+    rows = model.rows
+    rows.norms = gram.diagonal().copy()
+    fit = np.flatnonzero(rows.parts == FIT)
+    units = _units(rows, fit)
+    rows.signals[:, 0] = nearest(gram, rows.norms, np.where(rows.parts == FIT, rows.norms, np.inf))
+    rows.signals[fit, 0] = nearest(
+        gram[np.ix_(fit, fit)],
+        rows.norms[fit],
+        rows.norms[fit],
+        np.arange(len(fit)) if units is None else units,
+    )
+    model.novelty = Novelty.fit(rows.signals[fit])
+    model.notes = []
+    calibrate(model, gram[rows.parts == CALIBRATION], mix)
+    return model
+
+
+def _placed(model: Model, groups: Any, count: int) -> tuple[Array | None, Ints]:
+    """Every row's group, and the part that each new row joins. A known group stays on its side."""
+    old = model.rows
+    if (groups is None) != (old.groups is None):
+        fitted = "without" if old.groups is None else "with"
+        raise PalaceError(f"the model was fitted {fitted} groups, so a class is added {fitted} them too")
+    parts, fresh, names, codes = np.full(count, SPARE), np.arange(count), None, None
+    if old.groups is not None:
+        distinct, codes = coded(groups, count, "group")
+        known, new = old.groups.astype(str), distinct[codes].astype(str)
+        parts[np.isin(new, known[old.parts == FIT])] = FIT
+        fresh, names = np.flatnonzero(~np.isin(new, known)), np.concatenate([known, new])
+    if len(fresh):
+        # The new class gets about the share of calibration rows that the others have.
+        rng = np.random.default_rng([model.seed, len(old.labels)])
+        fit, calibration = split_rows(fresh, codes, model.guarantee, rng)
+        parts[fit], parts[calibration] = FIT, CALIBRATION
+    if not (parts == FIT).any():
+        raise PalaceError(
+            "every new sample belongs to a group of the calibration part; add others, or fit again"
+        )
+    return names, parts
+
+
+def _with_label(classes: Array, label: Any) -> Array:
+    label = label.item() if isinstance(label, np.generic) else label
+    if not isinstance(label, str | int | float) or label != label or label == "":
+        raise PalaceError(f"a label is a number or some text, not {label!r}")
+    if label in classes.tolist():
+        raise PalaceError(f"the model already has the class {label!r}")
+    alike = all(type(known) is type(label) for known in classes.tolist())
+    return np.array([*classes.tolist(), label], dtype=None if alike else object)
+
+
+def _position(classes: Array, label: Any) -> int:
+    if label not in classes.tolist():
+        raise PalaceError(
+            f"the model has no class {label!r}; it has {', '.join(map(repr, classes.tolist()))}"
+        )
+    return classes.tolist().index(label)
+
+
+def _shares(classes: Array, class_mix: ClassMix) -> Floats:
+    """The declared mix of classes, equal shares by default. It must not be read off the calibration rows."""
+    if class_mix is None:
+        return np.full(len(classes), 1 / len(classes))
+    shares = np.full(len(classes), np.nan)
+    for label, share in class_mix.items():
+        shares[_position(classes, label)] = share
+    if not (np.isfinite(shares).all() and (shares >= 0).all() and shares.sum() > 0):
+        raise PalaceError(f"the class mix needs a share of 0 or more for each of {classes.tolist()}")
+    return shares / shares.sum()

@@ -1,0 +1,10 @@
+"""Whole recipes."""
+
+from palace_core.contracts import Preset
+from palace_core.hookspecs import hookimpl
+from palace_plugins.presets.default import Default
+
+
+@hookimpl
+def palace_presets() -> list[type[Preset]]:
+    return [Default]
