@@ -1,0 +1,99 @@
+"""Node functions from random walks."""
+
+import numpy as np
+
+from palace_core.arrays import Floats, Ints
+from palace_core.compiled import compiled
+from palace_core.data import Graphs
+from palace_core.graph_filtrations import NodeFiltration
+from palace_plugins.filtrations.graphs import spectrum
+from palace_plugins.filtrations.graphs.limits import refuse_huge
+
+MAX_STEPS = 10_000
+
+
+class HeatKernel(NodeFiltration):
+    """The heat kernel signature at time `t`, under the normalised Laplacian."""
+
+    name = "heat-kernel"
+    releases_gil = True
+
+    t: float = 10.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require("t", 0 < self.t <= MAX_STEPS, f"above 0 and at most {MAX_STEPS}")
+
+    def check(self, batch: Graphs) -> None:
+        refuse_huge(self, batch)
+
+    def packed_node_values(self, graphs: Graphs) -> Floats:
+        return spectrum.diagonal(graphs, lambda eigenvalues: np.exp(self.t * (eigenvalues - 1)))
+
+
+class ReturnProbability(NodeFiltration):
+    """The chance that a lazy random walk is back at its start after `steps` steps."""
+
+    name = "return-probability"
+    releases_gil = True
+
+    steps: int = 4
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_steps(self, self.steps)
+
+    def packed_node_values(self, graphs: Graphs) -> Floats:
+        return spectrum.diagonal(graphs, lambda eigenvalues: ((1 + eigenvalues) / 2) ** self.steps)
+
+
+class PageRank(NodeFiltration):
+    """PageRank, with damping 0.85."""
+
+    name = "pagerank"
+    releases_gil = True
+
+    def packed_node_values(self, graphs: Graphs) -> Floats:
+        damping, degrees = 0.85, graphs.degrees()
+        # Rank over degree solves x = 1 / degree + damping × (x's mean over the neighbours). Chebyshev's
+        # iteration shrinks the error by 0.56 a round, so 64 rounds leave only rounding.
+        source = 1 / np.maximum(degrees, 1)
+        previous, current, weight = source, source, 2.0
+        for done in range(64):
+            improved = source + damping * neighbour_means(graphs, current)
+            if done:
+                weight = 1 / (1 - damping**2 * weight / 4)
+                improved = previous + weight * (improved - previous)
+            previous, current = current, improved
+        ranks = np.where(degrees > 0, current * degrees, 1.0)
+        owners = np.repeat(np.arange(len(graphs)), np.diff(graphs.node_offsets))
+        return ranks / np.bincount(owners, ranks)[owners]
+
+
+def require_steps(filtration: NodeFiltration, steps: int) -> None:
+    filtration.require("steps", steps in range(MAX_STEPS + 1), f"a whole number from 0 to {MAX_STEPS}")
+
+
+def smoothed(graphs: Graphs, values: Floats, steps: int) -> Floats:
+    """The expected value at the end of a lazy random walk, which rests half of the time, from each node."""
+    values = np.array(values, dtype=np.float64)
+    for _ in range(steps):
+        values = (values + neighbour_means(graphs, values)) / 2
+    return values
+
+
+def neighbour_means(graphs: Graphs, values: Floats) -> Floats:
+    """An isolated node keeps its own value."""
+    starts, neighbours, _ = graphs.adjacency()
+    return _neighbour_means(starts, neighbours, values)
+
+
+@compiled
+def _neighbour_means(starts: Ints, neighbours: Ints, values: Floats) -> Floats:
+    means = np.empty(len(values))
+    for node in range(len(values)):
+        total, degree = 0.0, starts[node + 1] - starts[node]
+        for slot in range(starts[node], starts[node + 1]):
+            total += values[neighbours[slot]]
+        means[node] = total / degree if degree else values[node]
+    return means

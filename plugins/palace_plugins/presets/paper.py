@@ -1,0 +1,54 @@
+"""The recipes of the PALACE paper (Majhi, Mitra, Virk and Bagchi, arXiv:2605.04046)."""
+
+from dataclasses import replace
+
+from palace_core.contracts import Preset, Recipe
+from palace_core.data import Batch, Graphs
+
+TIMES = (0.1, 0.25, 0.5, 1, 2, 5, 10, 25, 50, 100)
+SINGLES = (
+    *("degree", "betweenness", "closeness", "eigenvector", "pagerank", "clustering", "core-number"),
+    "node-label",
+    *(f"heat-kernel:t={t}" for t in TIMES),
+    *("jaccard", "adamic-adar", "resource-allocation", "edge-betweenness", "ollivier-ricci", "forman-ricci"),
+)
+# The authors join degree, betweenness, a curvature or the node label to another function, or two times.
+_COMMON_PARTNERS = ("heat-kernel:t=1", "heat-kernel:t=10", "closeness", "pagerank", "jaccard")
+_LEADS = ("node-label", "degree", "betweenness", "ollivier-ricci", "forman-ricci")
+PAIRS = (
+    *(f"{lead}+{other}" for at, lead in enumerate(_LEADS) for other in _LEADS[at + 1 :] + _COMMON_PARTNERS),
+    *(f"heat-kernel:t={t}+heat-kernel:t={u}" for t, u in ((0.1, 1), (0.1, 10), (0.5, 5), (1, 10), (10, 100))),
+)
+
+CLOUDS = Recipe(
+    filtration=("alpha", "density:k=10", "density:k=15"),
+    vectorizer="landmarks:bars=50,pool=true",
+    strategy="fps:k=200,alpha=4",
+    weighting="none",
+    kernel="additive:q=0.75/0.85/0.9/0.95/0.99",
+    classifier="svm",
+)
+# The authors' σ = 0.001 is for an embedding that they multiply by 2^(-3/2).
+GRAPHS = replace(
+    CLOUDS, selector="mahalanobis", strategy="fps:k=200,alpha=0.75", kernel="additive:sigma=0.00283"
+)
+
+
+def pool(graphs: Graphs) -> list[str]:
+    """The filtrations from which the paper picks one, as far as they apply to these graphs."""
+    return [spec for spec in SINGLES + PAIRS if graphs.node_labels is not None or "node-label" not in spec]
+
+
+class Paper(Preset):
+    """The published method: farthest-point landmarks, the additive kernel and an SVM."""
+
+    name = "paper"
+
+    def recipe(self, training: Batch) -> Recipe:
+        if training.kind == "graphs":
+            return replace(GRAPHS, filtration=pool(training[:1].load()))
+        if training.kind == "clouds":
+            return CLOUDS
+        return replace(
+            CLOUDS, filtration={"distances": ["rips"], "diagrams": ["precomputed"]}.get(training.kind)
+        )
