@@ -11,7 +11,6 @@ from palace_core.certificates.boundary import cuts, lowest_threshold, plan_bound
 from palace_core.certificates.evidence import Evidence, margins, rounding, shortfalls
 from palace_core.certificates.guarantee import Guarantee
 from palace_core.certificates.sampling import LARGEST_SHARE, OVERDRAW, draw_mix
-from palace_core.errors import PalaceError
 from palace_core.record import Record
 
 
@@ -24,6 +23,8 @@ class Certificate(Record):
     allowances: Floats
     """A class is in the prediction set when its score is at most this far below the best."""
     class_mix: Floats | None
+    scarcest: int | None
+    """Under a class mix, the class whose few calibration samples limit those of the others."""
     tested: Ints
     """The calibration samples that were predicted as the class, and were not novel."""
     supported_risk: float
@@ -44,8 +45,12 @@ class Certificate(Record):
         """
         n_classes = held_out.scores.shape[1]
         level, miss = 1 - guarantee.confidence, guarantee.risk
+        scarcest = None
         if class_mix is not None:
-            class_mix = _shares(class_mix, n_classes)
+            class_mix = class_mix / class_mix.sum()
+            scarcest = int(
+                np.argmax(class_mix / (np.bincount(calibration.labels, minlength=n_classes) + 0.5))
+            )
             calibration = calibration.take(
                 draw_mix(calibration.labels, class_mix, np.random.default_rng(rng or 0))
             )
@@ -58,16 +63,20 @@ class Certificate(Record):
         gaps = shortfalls(calibration.scores)[np.arange(len(calibration)), calibration.labels]
         thresholds, allowances = np.empty(n_classes), np.empty(n_classes)
         for classes, (leads, wrong), own_level in zip(families, trials, levels, strict=True):
-            needed = plan_boundary(_ranked(held_out, classes)[1], len(wrong), guarantee.risk, own_level)
+            # A class that was added later has no held-out scores, so the others stand in for it.
+            like = classes if np.isin(held_out.labels, classes).any() else everything
+            needed = plan_boundary(_ranked(held_out, like)[1], len(wrong), guarantee.risk, own_level)
             thresholds[classes] = lowest_threshold(leads, wrong, needed)
             allowances[classes] = _conformal_quantile(gaps[np.isin(calibration.labels, classes)], miss)
 
         eligible = margins(calibration.scores, calibration.novel) > -np.inf
         tested = np.bincount(calibration.scores.argmax(axis=1)[eligible], minlength=n_classes)
         supported = min(_supported_risk(*trial, level / len(families)) for trial in trials)
-        if not len(calibration):  # say what the largest calibration part could have done
+        if (
+            not len(calibration) and class_mix is None
+        ):  # say what the largest calibration part could have done
             supported = 1 - level ** (1 / max(math.floor(len(held_out) * LARGEST_SHARE), 1))
-        return cls(guarantee, thresholds, allowances, class_mix, tested, supported)
+        return cls(guarantee, thresholds, allowances, class_mix, scarcest, tested, supported)
 
     def apply(self, scores: Floats, novel: Bools) -> Bools:
         """Which of the labels `scores.argmax(axis=1)` are certified."""
@@ -118,6 +127,8 @@ class Certificate(Record):
                 f"Nothing could be certified {asked}: too many of the most confident predictions were wrong, "
                 f"among {tested} calibration samples{each}. It takes {need}, and more for each error."
             )
+        if self.scarcest is not None:
+            cause += f" In the declared class mix, the samples of {class_names[self.scarcest]} run out first."
         supported = math.ceil(100 * max(self.supported_risk, 1.1 * guarantee.risk)) / 100
         hope = f"a risk of about {supported:g} at best" if supported < 1 else "no useful risk"
         return f"{cause} This data could support {hope}. Prediction sets remain valid."
@@ -125,13 +136,6 @@ class Certificate(Record):
 
 def _percent(share: float) -> str:
     return f"{100 * share:g}%"
-
-
-def _shares(class_mix: Floats, n_classes: int) -> Floats:
-    mix = np.asarray(class_mix, dtype=np.float64)
-    if mix.shape != (n_classes,) or not (mix >= 0).all() or not 0 < mix.sum() < np.inf:
-        raise PalaceError(f"the class mix must be {n_classes} shares, none negative, not {mix.tolist()}")
-    return mix / mix.sum()
 
 
 def _ranked(evidence: Evidence, classes: Ints) -> tuple[Floats, Bools]:

@@ -28,7 +28,7 @@ class Evidence(Record):
 
 def rounding(values: Floats) -> Floats:
     """How far apart scores may be and still count as tied. A score's last digits depend on its batch."""
-    return 1e-9 * (1 + np.abs(values))
+    return 3e-8 * (1 + np.abs(values))
 
 
 def shortfalls(scores: Floats) -> Floats:

@@ -25,7 +25,7 @@ def novelty_signals(
 ) -> Floats:
     """(samples, 4) signals, each the larger the stranger; NaN where a sample has no bars to judge by.
 
-    They are the log of the distance to the nearest fit row, the share of bar length that no landmark covers,
+    They are the distance to the nearest fit row, the share of bar length that no landmark covers,
     and the mean log length of the bars, with either sign.
     """
     n = len(distance)
@@ -40,7 +40,7 @@ def novelty_signals(
             strays += uncovered(bars, configuration)
     lengths[lengths == 0] = bars_read[bars_read == 0] = np.nan
     size = log_lengths / bars_read
-    return np.column_stack([np.log(np.maximum(distance, 1e-3)), strays / lengths, size, -size])
+    return np.column_stack([distance, strays / lengths, size, -size])
 
 
 class Novelty(Record):
@@ -51,10 +51,15 @@ class Novelty(Record):
     @classmethod
     def fit(cls, signals: Floats) -> "Novelty":
         """Cut-offs from the fit part's signals."""
-        return cls(np.array([_cutoff(signal) for signal in signals.T]) + SLACK)
+        return cls(np.array([_cutoff(signal) for signal in _comparable(signals).T]) + SLACK)
 
     def flags(self, signals: Floats) -> Bools:
-        return np.any(signals > self.cutoffs, axis=1)
+        return np.any(_comparable(signals) > self.cutoffs, axis=1)
+
+
+def _comparable(signals: Floats) -> Floats:
+    """The signals with the distance on a log scale, where its slack needs no unit."""
+    return np.column_stack([np.log(np.maximum(signals[:, 0], 1e-3)), signals[:, 1:]])
 
 
 def _cutoff(signal: Floats) -> float:

@@ -27,13 +27,17 @@ def calibration_size(units: int, guarantee: Guarantee) -> int:
 
 
 def split_calibration(
-    n: int, groups: Ints | None, guarantee: Guarantee, rng: np.random.Generator
+    n: int, groups: Ints | None, guarantee: Guarantee, rng: np.random.Generator, share: float | None = None
 ) -> tuple[Ints, Ints]:
-    """The fit rows, and one random row of each calibration group, which may be none. Labels play no part."""
+    """The fit rows, and one random row of each calibration group, which may be none. Labels play no part.
+
+    `share` is for rows that join a calibration part which exists already.
+    """
     groups = np.arange(n) if groups is None else groups
     shuffled = rng.permutation(n)
     _, firsts = np.unique(groups[shuffled], return_index=True)
-    calibration = rng.choice(shuffled[firsts], calibration_size(len(firsts), guarantee), replace=False)
+    size = calibration_size(len(firsts), guarantee) if share is None else math.floor(share * len(firsts))
+    calibration = rng.choice(shuffled[firsts], size, replace=False)
     return np.flatnonzero(~np.isin(groups, groups[calibration])), np.sort(calibration)
 
 
