@@ -105,9 +105,11 @@ class Converter:
             [as_array(_field(fields, key), f"values of {key!r}") for key in keys]
             for keys in (self.node_label, self.node_attributes, self.edge_label)
         )
-        if "x" in fields and not (node_labels or attributes):
+        if "x" in fields and "x" not in self.node_label + self.node_attributes:
             x = as_array(fields["x"], "values of 'x'")
-            (node_labels if _holds_categories(x) else attributes).append(x)
+            columns = node_labels if _holds_categories(x) else attributes
+            if not columns:
+                columns.append(x)
         if "edge_attr" in fields and not edge_labels and edges.size:
             edge_attr = as_array(fields["edge_attr"], "values of 'edge_attr'")
             if _holds_categories(edge_attr):

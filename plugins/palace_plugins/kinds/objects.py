@@ -38,6 +38,8 @@ def converted(convert: Callable[[Any], Converted], samples: Iterable[Any]) -> li
     outcomes = []
     for index, sample in enumerate(samples):
         try:
+            if is_instance(sample, "torch_geometric.data", "Batch"):
+                raise PalaceError("it is a batch of several samples; split it with to_data_list()")
             outcomes.append(convert(sample))
         except PalaceError as error:
             raise SampleError(index, str(error)) from None
