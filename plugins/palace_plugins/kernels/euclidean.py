@@ -46,16 +46,9 @@ class Radial(Kernel):
     def gram(self, left: Floats, right: Floats) -> Floats:
         rows = left - self.centre_
         columns = rows if left is right else right - self.centre_
-        row_norms = _squared_norms(rows)
-        column_norms = row_norms if left is right else _squared_norms(columns)
-        gram = rows @ columns.T  # NumPy computes only half of it when both are the same array
         factor = -self.gamma / (self.variance_ if self.squared else self.variance_**0.5)
-        step = CACHED_ENTRIES // max(len(right), 1) + 1
-        for start in range(0, len(left), step):
-            strip = gram[start : start + step]
-            _exponents(strip, row_norms[start : start + step], column_norms, factor, self.squared)
-            np.exp(strip, out=strip)
-        return gram
+        gram = scaled_distances(rows, columns, factor, self.squared)
+        return np.exp(gram, out=gram)
 
 
 class Gaussian(Radial):
@@ -76,13 +69,20 @@ class Laplacian(Radial):
     gamma: float = 0.7
 
 
+def scaled_distances(left: Floats, right: Floats, factor: float = 1.0, squared: bool = False) -> Floats:
+    """`factor` times the distances between centred vectors, or times their squares."""
+    rows = _squared_norms(left)
+    products = left @ right.T  # NumPy computes only half of it when both are the same array
+    _to_distances(products, rows, rows if left is right else _squared_norms(right), factor, squared)
+    return products
+
+
 def _squared_norms(vectors: Floats) -> Floats:
     return np.einsum("ij,ij->i", vectors, vectors)
 
 
 @compiled
-def _exponents(products: Floats, rows: Floats, columns: Floats, factor: float, squared: bool) -> None:
-    """Turn inner products into `factor` times the distances, or their squares."""
+def _to_distances(products: Floats, rows: Floats, columns: Floats, factor: float, squared: bool) -> None:
     for i in range(len(rows)):
         row, norm = products[i], rows[i]
         for j in range(len(columns)):

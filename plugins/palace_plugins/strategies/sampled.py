@@ -5,26 +5,22 @@ from typing import Literal
 import numpy as np
 
 from palace_core.arrays import Floats, Ints
-from palace_core.contracts import Strategy
 from palace_core.data import Bars
+from palace_core.errors import PalaceError
 from palace_core.landmarks.configuration import Configuration
-from palace_core.landmarks.cover import resolve_tau
+from palace_core.landmarks.cover import resolve_tau, tall
 from palace_core.landmarks.metric import TIE, chebyshev, heights, noise
 from palace_core.landmarks.sampling import farthest_bars
+from palace_plugins.strategies.budgeted import Budgeted
 
-MAX_LANDMARKS = 5000
 FEWEST_PER_CLASS = 8
 """With a smaller share of the budget, every class would spend its own on the same few long bars."""
 
 
-class Sampled(Strategy):
+class Sampled(Budgeted):
     """What the sampling strategies share: a budget of `k` landmarks, split among the classes."""
 
-    k: int = 100
     class_aware: bool = True
-
-    def __post_init__(self) -> None:
-        self.require("k", 1 <= self.k <= MAX_LANDMARKS, f"between 1 and {MAX_LANDMARKS}")
 
     def sample(self, bars: Bars, labels: Ints, diagonal: bool) -> tuple[Floats, Floats]:
         """Distinct landmarks, and each one's gap at insertion: the largest, if several classes chose it."""
@@ -61,6 +57,7 @@ class FarthestPoints(Sampled):
     k: int = 200
     alpha: float = 4.0
     tau: float | Literal["median", "largest"] = "median"
+    admissible: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -70,8 +67,21 @@ class FarthestPoints(Sampled):
 
     def place(self, bars: Bars, labels: Ints, seed: int) -> Configuration:
         tau = resolve_tau(bars, self.tau)
+        if self.admissible:
+            return self.admissible_cover(bars, tau)
         positions, _ = self.sample(bars, labels, diagonal=False)
         spacing = chebyshev(positions, positions)
         np.fill_diagonal(spacing, np.inf)
         radii = self.alpha * spacing.min(axis=1, initial=np.inf)
         return Configuration.capped(positions, np.clip(radii, tau / 2, 4 * tau))
+
+    def admissible_cover(self, bars: Bars, tau: float) -> Configuration:
+        """Balls of radius 5τ/8 that hold every tall bar τ/4 deep: the widest that are surely admissible."""
+        within = 3 / 8 * tau * (1 - 1e-3)
+        positions, _ = farthest_bars(tall(bars, tau), self.k + 1, diagonal=False, until=within)
+        if len(positions) > self.k:
+            raise PalaceError(
+                f"strategy 'fps': an admissible cover at tau={tau:.3g} needs more than k={self.k} landmarks; "
+                "raise k or tau, or try tau=largest"
+            )
+        return Configuration.capped(positions, 5 / 8 * tau)

@@ -2,9 +2,10 @@
 
 from palace_core.contracts import Vectorizer
 from palace_core.hookspecs import hookimpl
+from palace_plugins.vectorizers.baselines import Betti, Landscape, PersistenceImage
 from palace_plugins.vectorizers.landmarks import Landmarks
 
 
 @hookimpl
 def palace_vectorizers() -> list[type[Vectorizer]]:
-    return [Landmarks]
+    return [Landmarks, PersistenceImage, Landscape, Betti]
