@@ -91,8 +91,13 @@ class Graphs(Batch):
         return np.diff(self.node_offsets + self.edge_offsets)
 
     def links(self) -> Ints:
-        """The edges, with nodes numbered across all graphs."""
-        return self.edges + np.repeat(self.node_offsets[:-1], np.diff(self.edge_offsets))[:, None]
+        """The edges, with nodes numbered across all graphs. Callers share the array."""
+
+        def build() -> Ints:
+            first_nodes = np.repeat(self.node_offsets[:-1], np.diff(self.edge_offsets))
+            return np.add(self.edges, first_nodes[:, None], order="C")
+
+        return self.shared("links", build)
 
     def degrees(self) -> Ints:
         return np.bincount(self.links().ravel(), minlength=self.node_offsets[-1])

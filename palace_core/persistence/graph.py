@@ -35,7 +35,7 @@ class Sweeps:
     def of_nodes(cls, graphs: Graphs, values: Floats, tolerance: float) -> Self:
         """An edge appears with the later of its nodes."""
         levels, snapped = _levels(values, np.argsort(values), graphs.node_offsets, tolerance)
-        first, second = levels.take(_links(graphs)).T
+        first, second = levels.take(graphs.links()).T
         return cls(graphs, snapped, levels, levels, np.maximum(first, second), np.minimum(first, second))
 
     @classmethod
@@ -46,7 +46,7 @@ class Sweeps:
         levels, snapped = _levels(with_zeros, np.argsort(with_zeros), offsets, tolerance)
         zeros = np.repeat(levels[offsets[:-1]], np.diff(graphs.node_offsets))
         edge_levels = np.delete(levels, offsets[:-1])
-        ends, end_levels = _links(graphs).ravel(), np.repeat(edge_levels, 2)
+        ends, end_levels = graphs.links().ravel(), np.repeat(edge_levels, 2)
         node_down = np.full(len(zeros), NEVER)
         np.maximum.at(node_down, ends, end_levels)
         node_down = np.where(node_down == NEVER, zeros, node_down)
@@ -56,7 +56,7 @@ class Sweeps:
 
     def diagrams(self, persistence: Persistence) -> Diagrams:
         """Bars in their true orientation, without those of length 0."""
-        links, n_levels = _links(self.graphs), len(self.values)
+        links, n_levels = self.graphs.links(), len(self.values)
         up, down = self.node_up, self.node_down
         rising = _in_order(self.edge_up, n_levels)
         merges, bottoms = _merges(links, rising, self.edge_up, up, 1)
@@ -97,10 +97,6 @@ class Sweeps:
         bars[:, 0] = self.values[births[kept]]
         bars[:, 1] = np.inf if deaths is None else self.values[deaths[kept]]
         return Bars(bars, np.searchsorted(kept, offsets))
-
-
-def _links(graphs: Graphs) -> Ints:
-    return graphs.shared("links", lambda: np.ascontiguousarray(graphs.links()))
 
 
 @compiled
@@ -181,7 +177,7 @@ def _root_at(parents: Ints, heights: Ints, node: int, height: int) -> int:
 
 @compiled
 def _cycle_floors(links: Ints, rising: Ints, edge_down: Ints, n_nodes: int) -> Ints:
-    """For each edge that closes a cycle, the level of the edge that it ousts from the highest spanning forest.
+    """For each edge that closes a cycle, the level of the one that it ousts from the highest spanning forest.
 
     Walking that cycle would take time in proportion to its length. The forest is kept instead as a tree with
     the same components at every level, whose roots are picked by a hash, so that its depth is logarithmic.

@@ -9,7 +9,7 @@ from palace_core.data import Graphs, offsets_of
 
 
 def pack(networks):
-    """NetworkX graphs on the nodes 0 to n - 1, with `label` and `x` where all their nodes or edges have one."""
+    """NetworkX graphs on the nodes 0 to n - 1, with `label` and `x` where all nodes or edges have one."""
     offsets = offsets_of([len(network) for network in networks])
     links = [(u + start, v + start) for network, start in zip(networks, offsets) for u, v in network.edges]  # noqa: B905
     nodes = [network.nodes[node] for network in networks for node in range(len(network))]
@@ -90,7 +90,8 @@ def gudhi_kinds(graph, node_values):
 
 def assert_same_bars(found, expected, message=""):
     def ordered(bars):
+        # Along an oblique line, since births that tie but for rounding would sort either way.
         bars = np.reshape(bars, (-1, 2))
-        return bars[np.lexsort(np.round(bars + 1e-8 / 3, 7).T)]
+        return bars[np.argsort(bars[:, 0] + np.e * np.minimum(bars[:, 1], 1000))]
 
     np.testing.assert_allclose(ordered(found), ordered(expected), atol=1e-9, rtol=0, err_msg=message)

@@ -4,9 +4,9 @@ import numpy as np
 
 from palace_core.arrays import Floats, Ints
 from palace_core.contracts import Channel
-from palace_core.data import Clouds, Graphs, Ragged, offsets_of
+from palace_core.data import Batch, Graphs, Ragged, offsets_of
+from palace_plugins.kernels.euclidean import Laplacian
 
-DECAY = 0.7
 ROUNDING = 1e-9
 MAX_COUNTS = 256
 EXACT_DEGREES = 16
@@ -22,18 +22,18 @@ class Geometry(Channel):
 
     def fit(self, training: Ragged) -> None:
         features = self.features(training)
-        self.means_, deviations = features.mean(axis=0), features.std(axis=0)
+        deviations = features.std(axis=0)
         varies = deviations > ROUNDING
         self.scales_ = np.zeros(len(deviations))
         if varies.any():
             # The added share keeps a rare label or an almost empty ring from counting as much as the rest.
             self.scales_[varies] = 1 / (deviations[varies] + 0.3 * deviations[varies].mean())
-            self.scales_ /= np.linalg.norm(self.scales_ * deviations)
+        self.kernel_ = Laplacian()
+        self.kernel_.fit(features * self.scales_, seed=0)
 
     def gram(self, left: Ragged, right: Ragged) -> Floats:
-        rows = (self.features(left) - self.means_) * self.scales_
-        columns = rows if left is right else (self.features(right) - self.means_) * self.scales_
-        return laplacian(rows, columns)
+        rows = self.features(left) * self.scales_
+        return self.kernel_.gram(rows, rows if left is right else self.features(right) * self.scales_)
 
 
 class GraphGeometry(Geometry):
@@ -79,10 +79,10 @@ class CloudGeometry(Geometry):
     """The baseline for clouds: point count, spread, and a histogram of distances from the centroid."""
 
     name = "cloud-geometry"
-    kinds = ("clouds",)
+    kinds = ("clouds", "distances")
 
-    def describe(self, batch: Clouds) -> Ragged:
-        return Ragged.of([_cloud_description(cloud) for cloud in batch])
+    def describe(self, batch: Batch) -> Ragged:
+        return Ragged.of(list(map(_of_distances if batch.kind == "distances" else _of_cloud, batch)))
 
     def fit(self, training: Ragged) -> None:
         self.unit_ = float(training.values[training.offsets[:-1]].mean()) or 1.0
@@ -94,12 +94,6 @@ class CloudGeometry(Geometry):
         return features
 
 
-def laplacian(rows: Floats, columns: Floats) -> Floats:
-    from scipy.spatial.distance import cdist
-
-    return np.exp(-DECAY * cdist(rows, columns))
-
-
 def _counted(owners: Ints, keys: Ints) -> Ints:
     """Rows of owner, key and how often the two occur together."""
     distinct, codes = np.unique(keys, return_inverse=True)
@@ -107,20 +101,28 @@ def _counted(owners: Ints, keys: Ints) -> Ints:
     return np.column_stack([pairs // len(distinct), distinct[pairs % len(distinct)], counts])
 
 
-def _cloud_description(cloud: Floats) -> Floats:
-    """The spread, then without units: the point count, the spread along each main axis, and the histogram."""
+def _of_cloud(cloud: Floats) -> Floats:
     centred = cloud - cloud[0]
     centred -= np.full(len(cloud), 1 / len(cloud)) @ centred
-    radii = np.sqrt(np.einsum("ij,ij->i", centred, centred))
-    spread = float(np.sqrt(radii @ radii / len(cloud)))
+    axes = np.linalg.svd(centred, compute_uv=False)[:AXES] / np.sqrt(len(cloud))
+    return _description(np.einsum("ij,ij->i", centred, centred), axes)
+
+
+def _of_distances(distances: Floats) -> Floats:
+    means = np.mean(distances**2, axis=1)
+    return _description(np.maximum(means - means.mean() / 2, 0), np.empty(0))
+
+
+def _description(squared_radii: Floats, axes: Floats) -> Floats:
+    """The spread, then without units: the point count, the spread along each main axis, and the histogram."""
+    count, spread = len(squared_radii), float(np.sqrt(squared_radii.mean()))
     unit = spread or 1.0
-    axes = np.zeros(AXES)
-    leading = np.linalg.svd(centred, compute_uv=False)[:AXES]
-    axes[: len(leading)] = leading / (unit * np.sqrt(len(cloud)))
     # A point is shared between the two nearest rings, so that rounding cannot move it across a boundary.
-    places = np.minimum(radii / unit, RINGS[-1]) / RINGS[1]
+    places = np.minimum(np.sqrt(squared_radii) / unit, RINGS[-1]) / RINGS[1]
     inner = places.astype(np.int64)
     outward = np.bincount(inner, places - inner, len(RINGS))
     histogram = np.bincount(inner, minlength=len(RINGS)) - outward
     histogram[1:] += outward[:-1]
-    return np.concatenate([[spread, np.log(len(cloud))], axes, 5 * histogram / len(cloud)])
+    return np.concatenate(
+        [[spread, np.log(count)], axes / unit, np.zeros(AXES - len(axes)), 5 * histogram / count]
+    )

@@ -2,7 +2,7 @@
 
 from palace_core.contracts import Filtration
 from palace_core.hookspecs import hookimpl
-from palace_plugins.filtrations.graphs import labels, neighbourhoods, paths, walks
+from palace_plugins.filtrations.graphs import eigenvector, labels, neighbourhoods, ollivier, paths, walks
 
 
 @hookimpl
@@ -17,6 +17,7 @@ def palace_filtrations() -> list[type[Filtration]]:
         paths.Eccentricity,
         paths.Closeness,
         paths.Betweenness,
+        eigenvector.Eigenvector,
         labels.NodeLabel,
         labels.LabelDiffusion,
         labels.NodeAttribute,
@@ -24,5 +25,6 @@ def palace_filtrations() -> list[type[Filtration]]:
         neighbourhoods.AdamicAdar,
         neighbourhoods.ResourceAllocation,
         neighbourhoods.FormanRicci,
+        ollivier.OllivierRicci,
         paths.EdgeBetweenness,
     ]

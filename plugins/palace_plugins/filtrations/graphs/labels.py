@@ -1,6 +1,7 @@
 """Node functions from what the nodes carry: labels and attributes."""
 
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from palace_core.data import Graphs
 from palace_core.errors import PalaceError
 from palace_core.graph_filtrations import NodeFiltration
 from palace_plugins.filtrations.graphs.walks import require_steps, smoothed
+from palace_plugins.kinds.labels import label_codes
 
 
 class NodeLabel(NodeFiltration):
@@ -27,34 +29,54 @@ class NodeLabel(NodeFiltration):
 
 
 class LabelDiffusion(NodeFiltration):
-    """A node label's indicator, smoothed by a lazy random walk; without `label`, each frequent label's."""
+    """The indicator of a node label, degree or both, smoothed by a lazy random walk.
+
+    Without `label` or `degree` it stands for the `count` most frequent of what `by` names. Graphs without
+    labels have their degrees as pairs.
+    """
 
     name = "label-diffusion"
     releases_gil = True
 
-    label: int | None = None
+    label: int | str | None = None
+    degree: int | None = None
     steps: int = 3
     count: int = 8
+    by: Literal["label", "degree", "pair"] = "label"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_steps(self, self.steps)
+        self.require("degree", self.degree is None or self.degree >= 0, "at least 0")
         self.require("count", self.count >= 1, "at least 1")
+        self.require("by", self.by in ("label", "degree", "pair"), "label, degree or pair")
 
     def check(self, batch: Graphs) -> None:
-        _needed(self, batch.node_labels, "labels")
+        if self.label is not None or (self.degree is None and self.by == "label"):
+            _needed(self, batch.node_labels, "labels")
 
     def expand(self, training: Graphs) -> Sequence[Filtration]:
-        if self.label is not None:
+        if self.label is not None or self.degree is not None:
             return [self]
-        labels, counts = np.unique(_needed(self, training.node_labels, "labels"), return_counts=True)
-        frequent = labels[np.argsort(-counts, kind="stable")[: self.count]]
-        return [self.fresh(label=int(label), count=type(self).count) for label in frequent]
+        self.check(training)
+        columns = {}
+        if self.by != "degree" and training.node_labels is not None:
+            columns["label"] = training.node_labels
+        if self.by != "label":
+            columns["degree"] = training.degrees()
+        member = self.fresh(count=type(self).count, by=type(self).by)
+        rows = _commonest(list(columns.values()), self.count)
+        return [member.fresh(**dict(zip(columns, row, strict=True))) for row in rows]
 
     def packed_node_values(self, graphs: Graphs) -> Floats:
-        labels = _needed(self, graphs.node_labels, "labels")
-        self.require("label", self.label is not None, "given, outside training")
-        return smoothed(graphs, labels == self.label, self.steps)
+        self.check(graphs)
+        self.require("label", self.label is not None or self.degree is not None, "given, outside training")
+        marked = np.ones(graphs.node_offsets[-1], dtype=bool)
+        if self.label is not None:
+            marked &= graphs.node_labels == label_codes([self.label])[0]
+        if self.degree is not None:
+            marked &= graphs.degrees() == self.degree
+        return smoothed(graphs, marked, self.steps)
 
 
 class NodeAttribute(NodeFiltration):
@@ -91,6 +113,16 @@ class NodeAttribute(NodeFiltration):
         self.require("index", self.index is not None, "given, outside training")
         column = _needed(self, graphs.node_attributes, "attributes")[:, self.index]
         return smoothed(graphs, column, self.steps)
+
+
+def _commonest(columns: list[Ints], count: int) -> list[list[int]]:
+    """The most frequent rows of these columns, the smaller first on a tie."""
+    values = [np.unique(column) for column in columns]
+    shape = [len(distinct) for distinct in values]
+    keys = np.ravel_multi_index(tuple(map(np.searchsorted, values, columns)), shape)
+    keys, counts = np.unique(keys, return_counts=True)
+    codes = np.unravel_index(keys[np.argsort(-counts, kind="stable")[:count]], shape)
+    return np.column_stack(list(map(np.take, values, codes))).tolist()
 
 
 def _needed(filtration: Filtration, values: Array | None, what: str) -> Array:

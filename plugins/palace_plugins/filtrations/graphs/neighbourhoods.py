@@ -9,13 +9,15 @@ from palace_core.graph_filtrations import EdgeFiltration, NodeFiltration
 
 
 class Degree(NodeFiltration):
-    """The number of neighbours."""
+    """The number of neighbours; with `log`, ln(1 + that), so that hubs do not dwarf the rest."""
 
     name = "degree"
     releases_gil = True
 
-    def packed_node_values(self, graphs: Graphs) -> Ints:
-        return graphs.degrees()
+    log: bool = False
+
+    def packed_node_values(self, graphs: Graphs) -> Floats | Ints:
+        return np.log1p(graphs.degrees()) if self.log else graphs.degrees()
 
 
 class Clustering(NodeFiltration):

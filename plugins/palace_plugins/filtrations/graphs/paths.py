@@ -11,7 +11,7 @@ from palace_plugins.filtrations.graphs.limits import refuse_huge
 
 
 class AllPairs(GraphFiltration):
-    """A function that searches the graph from every node."""
+    """A function that may pass over all the edges once for every node."""
 
     releases_gil = True
 

@@ -1,0 +1,263 @@
+"""Each node and edge function against NetworkX or its definition."""
+
+import networkx as nx
+import numpy as np
+import pytest
+from graphs.graph_cases import assert_same_bars, networks, pack, shuffled, zoo
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+from palace_core.catalog import installed
+from palace_core.data import Graphs, offsets_of
+from palace_core.errors import PalaceError, SampleError
+from palace_core.graph_filtrations import NodeFiltration
+from palace_plugins.filtrations.graphs import palace_filtrations
+from palace_plugins.kinds.labels import label_codes
+
+
+def build(spec):
+    return installed().build("filtration", spec)
+
+
+def heat_kernel(network, t):
+    laplacian = nx.normalized_laplacian_matrix(network, range(len(network))).toarray()
+    eigenvalues, vectors = np.linalg.eigh(laplacian)
+    return vectors**2 @ np.exp(-t * eigenvalues)
+
+
+def lazy_walk(network, steps):
+    moves = nx.to_numpy_array(network, range(len(network)))
+    moves += np.diag(moves.sum(axis=1) == 0)
+    return np.linalg.matrix_power((np.eye(len(moves)) + moves / moves.sum(axis=1)[:, None]) / 2, steps)
+
+
+def by_component(function):
+    def values(network):
+        parts = (network.subgraph(nodes) for nodes in nx.connected_components(network))
+        return {node: value for part in parts for node, value in function(part, len(network)).items()}
+
+    return values
+
+
+def eigenvector(component, n_nodes):
+    vector = np.linalg.eigh(nx.to_numpy_array(component))[1][:, -1]
+    return dict(zip(component, abs(vector) * np.sqrt(len(component) / n_nodes), strict=True))
+
+
+def link_scores(function):
+    return lambda network: {(u, v): score for u, v, score in function(network, network.edges)}
+
+
+def ollivier_ricci(network):
+    """One linear programme for each edge."""
+    lengths = dict(nx.all_pairs_shortest_path_length(network, 3))
+    curvatures = {}
+    for edge in network.edges:
+        sources, targets = ([end, *network[end]] for end in edge)
+        masses = [[0.5] + [0.5 / network.degree(end)] * network.degree(end) for end in edge]
+        costs = [lengths[source][target] for source in sources for target in targets]
+        rows, columns = len(sources), len(targets)
+        totals = np.vstack([np.repeat(np.eye(rows), columns, axis=1), np.tile(np.eye(columns), rows)])
+        curvatures[edge] = 1 - linprog(costs, A_eq=totals, b_eq=masses[0] + masses[1]).fun
+    return curvatures
+
+
+def forman_ricci(g):
+    return {(u, v): 4 - g.degree(u) - g.degree(v) + 3 * len(g[u].keys() & g[v].keys()) for u, v in g.edges}
+
+
+def column(network, key):
+    return np.array([network.nodes[node][key] for node in range(len(network))])
+
+
+def degrees(network):
+    return np.array([network.degree(node) for node in range(len(network))])
+
+
+STRUCTURAL = {
+    "degree": nx.degree,
+    "degree:log=true": lambda g: np.log(1 + degrees(g)),
+    "label-diffusion:degree=2": lambda g: lazy_walk(g, 3) @ (degrees(g) == 2),
+    "betweenness": nx.betweenness_centrality,
+    "closeness": nx.closeness_centrality,
+    "eccentricity": by_component(lambda component, _: nx.eccentricity(component)),
+    "eigenvector": by_component(eigenvector),
+    "pagerank": lambda g: nx.pagerank(g, tol=1e-15, max_iter=1000),
+    "clustering": nx.clustering,
+    "core-number": nx.core_number,
+    **{f"heat-kernel:{t}": lambda g, t=t: heat_kernel(g, t) for t in (0.1, 1, 10, 100, 10_000)},
+    **{f"return-probability:{n}": lambda g, n=n: lazy_walk(g, n).diagonal() for n in (0, 1, 4, 7, 200)},
+    "jaccard": link_scores(nx.jaccard_coefficient),
+    "adamic-adar": link_scores(nx.adamic_adar_index),
+    "resource-allocation": link_scores(nx.resource_allocation_index),
+    "edge-betweenness": nx.edge_betweenness_centrality,
+    "forman-ricci": forman_ricci,
+    "ollivier-ricci": ollivier_ricci,
+}
+REFERENCES = STRUCTURAL | {
+    "node-label": lambda g: column(g, "label"),
+    "label-diffusion:label=1,steps=5": lambda g: lazy_walk(g, 5) @ (column(g, "label") == 1),
+    "label-diffusion:label=1,degree=2": lambda g: (
+        lazy_walk(g, 3) @ ((column(g, "label") == 1) & (degrees(g) == 2))
+    ),
+    "node-attribute:1": lambda g: column(g, "x")[:, 1],
+    "node-attribute:0,steps=2": lambda g: lazy_walk(g, 2) @ column(g, "x")[:, 0],
+}
+
+
+def assert_like_reference(spec, originals):
+    filtration, graphs = build(spec), pack(originals)
+    answers = list(map(REFERENCES[spec], originals))
+    if isinstance(filtration, NodeFiltration):
+        found, keys = filtration.packed_node_values(graphs), [range(graph.n_nodes) for graph in graphs]
+    else:
+        found, keys = filtration.packed_edge_values(graphs), [map(tuple, graph.edges) for graph in graphs]
+    expected = [answer[key] for answer, own in zip(answers, keys, strict=True) for key in own]
+    np.testing.assert_allclose(found, expected, rtol=1e-10, atol=1e-11, err_msg=spec)
+
+
+def test_every_filtration_has_a_reference():
+    assert {type(build(spec)) for spec in REFERENCES} == set(palace_filtrations())
+
+
+@pytest.mark.parametrize("spec", REFERENCES)
+def test_values_equal_the_reference(spec):
+    assert_like_reference(spec, zoo())
+
+
+@given(st.lists(networks(9), min_size=1, max_size=2))
+def test_values_on_random_graphs(originals):
+    for spec in STRUCTURAL:
+        assert_like_reference(spec, originals)
+
+
+def test_eigenvector_is_that_of_networkx_on_a_connected_graph():
+    network = nx.Graph(nx.karate_club_graph().edges)
+    expected = nx.eigenvector_centrality_numpy(network)
+    found = build("eigenvector").packed_node_values(pack([network]))
+    np.testing.assert_allclose(found, [expected[node] for node in range(len(network))], rtol=1e-9)
+
+
+@pytest.mark.parametrize("spec", ["heat-kernel:10", "return-probability:4"])
+def test_a_dense_graph_among_sparse_ones(spec):
+    dense = nx.disjoint_union(nx.gnp_random_graph(70, 0.8, seed=0), nx.empty_graph(1))
+    assert_like_reference(spec, [nx.path_graph(5), dense, nx.star_graph(4)])
+
+
+def test_heat_kernel_of_a_huge_star():
+    leaves, t = 100_000, 2
+    values = build(f"heat-kernel:{t}").packed_node_values(pack([nx.star_graph(leaves)]))
+    hub = (1 + np.exp(-2 * t)) / 2
+    np.testing.assert_allclose(values, [hub] + [(hub + (leaves - 1) * np.exp(-t)) / leaves] * leaves)
+
+
+def test_a_time_gives_the_same_values_whichever_others_share_its_work():
+    alone = build("heat-kernel:1").packed_node_values(pack(zoo()))
+    graphs = pack(zoo())
+    build("heat-kernel:100").packed_node_values(graphs)
+    np.testing.assert_array_equal(build("heat-kernel:1").packed_node_values(graphs), alone)
+
+
+@pytest.mark.parametrize("spec", REFERENCES)
+def test_neither_node_order_nor_the_batch_matters(spec):
+    filtration, originals = build(spec).fresh(persistence="kinds"), zoo()
+    graphs = pack(originals)
+    together = filtration.diagrams(graphs)
+    reordered = filtration.diagrams(pack([shuffled(network) for network in originals]))
+    for index in range(len(graphs)):
+        alone = filtration.diagrams(graphs[index : index + 1])[0]
+        for name, bars in together[index].items():
+            assert sorted(bars.tolist()) == sorted(alone[name].tolist())
+            assert_same_bars(reordered[index][name], bars, f"{name} of graph {index}")
+
+
+@pytest.mark.parametrize("spec", [spec for spec in STRUCTURAL if spec != "heat-kernel:10000"])
+def test_a_symmetric_graph_has_only_flat_classes(spec):
+    symmetric = [nx.hypercube_graph(9), nx.cycle_graph(301), nx.complete_graph(60)]
+    graphs = pack([shuffled(nx.convert_node_labels_to_integers(network)) for network in symmetric])
+    parts = build(spec).fresh(persistence="kinds").diagrams(graphs).parts
+    assert {name for name, bars in parts.items() if len(bars.values)} == {"Flat0", "Flat1"}
+
+
+def path_with(**data):
+    size = len(next(iter(data.values())))
+    links = np.column_stack([np.arange(size - 1), np.arange(1, size)])
+    return Graphs(offsets_of([size]), offsets_of([size - 1]), links, **data)
+
+
+def test_label_diffusion_expands_by_count_then_value():
+    graphs = path_with(node_labels=np.array([9, 9, 9, 2**62 + 1, 2**62 + 1, -4, -4, 0]))
+    members = build("label-diffusion:count=3,steps=1").expand(graphs)
+    assert [m.spec() for m in members] == [f"label-diffusion:label={n},steps=1" for n in (9, -4, 2**62 + 1)]
+    assert members[0].expand(graphs) == [members[0]]
+
+
+@pytest.mark.parametrize(
+    ("by", "labels", "expected"),
+    [
+        ("pair", [7, 7, 5, 5, 5, 7], ["label=5,degree=2", "label=7,degree=1", "label=7,degree=2"]),
+        ("degree", [7, 7, 5, 5, 5, 7], ["degree=2", "degree=1"]),
+        ("pair", None, ["degree=2", "degree=1"]),
+    ],
+)
+def test_label_diffusion_expands_into_degrees_and_pairs(by, labels, expected):
+    graphs = pack([nx.path_graph(6)])
+    graphs.node_labels = labels and np.array(labels)
+    members = build(f"label-diffusion:by={by}").expand(graphs)
+    assert [member.spec() for member in members] == [f"label-diffusion:{one}" for one in expected]
+    members[0].check(graphs)
+
+
+def test_a_label_may_be_text_or_absent_from_a_graph():
+    graphs = path_with(node_labels=label_codes(["C", "N", "C"]))
+    assert build("label-diffusion:N,steps=0").packed_node_values(graphs).tolist() == [0, 1, 0]
+    assert build("label-diffusion:O").packed_node_values(graphs).tolist() == [0, 0, 0]
+
+
+def test_node_attribute_expands_into_the_columns_that_vary():
+    graphs = path_with(node_attributes=np.array([[1.0, 5, 0], [2, 5, 1]]))
+    assert [member.index for member in build("node-attribute").expand(graphs)] == [0, 2]
+    with pytest.raises(PalaceError, match="index must be below 3"):
+        build("node-attribute:3").check(graphs)
+
+
+def test_attributes_far_from_zero_keep_their_bars():
+    graphs = path_with(node_attributes=1.7e9 + np.array([[0], [0.5], [0.25]]))
+    assert_same_bars(build("node-attribute:0").diagrams(graphs)[0]["H0"] - 1.7e9, [(0, 0.5), (0.25, 0.5)])
+
+
+@pytest.mark.parametrize(
+    ("spec", "missing"),
+    [("node-label", "labels"), ("label-diffusion", "labels"), ("node-attribute", "attributes")],
+)
+def test_what_is_missing_is_named(spec, missing):
+    graphs = pack([nx.path_graph(3)])
+    with pytest.raises(PalaceError, match=f"'{spec}' needs node {missing}"):
+        build(spec).expand(graphs)[0].check(graphs)
+
+
+@pytest.mark.parametrize(
+    "spec", ["heat-kernel:0", "heat-kernel:nan", "return-probability:-1", "label-diffusion:count=0"]
+)
+def test_bad_options_are_refused(spec):
+    with pytest.raises(PalaceError, match="must be"):
+        build(spec)
+
+
+def test_huge_graphs_are_refused_by_global_functions_alone():
+    graphs = path_with(node_labels=np.zeros(400_000, dtype=np.int64))
+    for spec in ("heat-kernel", "betweenness", "eccentricity"):
+        with pytest.raises(SampleError, match=r"400,000 nodes.*return-probability"):
+            build(spec).check(graphs)
+    local = build("return-probability:2")
+    local.check(graphs)
+    np.testing.assert_allclose(local.packed_node_values(graphs)[2:-2], 3 / 8)
+
+
+def test_two_joined_hubs_are_too_dense_for_ollivier_ricci():
+    graphs = pack([nx.path_graph(2), nx.complete_bipartite_graph(2, 8000)])
+    build("ollivier-ricci").check(graphs)
+    joined = Graphs.simplified(graphs.node_offsets, np.vstack([graphs.links(), [[2, 3]]]))
+    with pytest.raises(SampleError, match=r"sample 1: too dense.*forman-ricci"):
+        build("ollivier-ricci").check(joined)
