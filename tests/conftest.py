@@ -7,6 +7,10 @@ from hypothesis import settings
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
 
+# Set here, so that fixtures of any scope and subprocesses inherit it. Nothing can listen on port 0.
+os.environ["PALACE_TU_MIRROR"] = "http://127.0.0.1:0"
+os.environ["no_proxy"] = ",".join(filter(None, ["127.0.0.1", os.environ.get("no_proxy")]))
+
 
 @pytest.fixture(autouse=True)
 def private_home(tmp_path, monkeypatch):

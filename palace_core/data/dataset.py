@@ -33,5 +33,7 @@ class ReadOptions:
     id_column: str | None = None
     columns: tuple[str, ...] | None = None
     """The columns that hold the sample itself: coordinates, SMILES or file names."""
+    attributes: bool = True
+    """Whether to read graphs' node attributes."""
     labelled: bool = True
     """Whether labels are needed. They are not for predicting."""

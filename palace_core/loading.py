@@ -1,0 +1,87 @@
+"""From a data set's name or path to its samples, through the installed sources and layouts."""
+
+import os
+import warnings
+from pathlib import Path
+from typing import Any
+
+from palace_core.catalog import installed
+from palace_core.contracts import DatasetSource
+from palace_core.data import Dataset, ReadOptions
+from palace_core.errors import PalaceError, PalaceWarning
+
+SHOWN_LEFT_OUT = 20
+
+
+def load_dataset(source: str | os.PathLike[str] | None = None, **reading: Any) -> Dataset:
+    """A data set by its name or spec (`"MUTAG"`, `"orbit5k:seed=1"`) or by its path; by default, a small one.
+
+    The keywords are the fields of `ReadOptions`. A path that exists comes before a name.
+    """
+    options = ReadOptions(**reading)
+    found = locate(source)
+    dataset = read_path(found, options) if isinstance(found, Path) else found.load()
+    if options.input and dataset.samples.kind != (kind := installed().build("kind", options.input).name):
+        raise PalaceError(f"{dataset.name} holds {dataset.samples.kind}, where {kind} are needed")
+    if not options.attributes and getattr(dataset.samples, "node_attributes", None) is not None:
+        dataset.samples.node_attributes = None  # type: ignore[attr-defined]
+    if dataset.left_out:
+        warnings.warn(_left_out(dataset), PalaceWarning, stacklevel=2)
+    return dataset
+
+
+def locate(source: str | os.PathLike[str] | None) -> Path | DatasetSource:
+    """The path or the plugin that `source` stands for."""
+    catalog = installed()
+    if source is None:
+        for cls in catalog.classes("dataset"):
+            if cls.default:
+                return cls()
+        raise PalaceError("no default data set is installed; name one")
+    text = os.fspath(source)
+    if not text:
+        raise PalaceError("the data set's name is empty")
+    if os.path.exists(path := os.path.expanduser(text)):
+        return Path(path)
+    name = text.partition(":")[0]
+    if not isinstance(source, str) or not catalog.named("dataset", name):
+        if Path(text).name != text or Path(name).suffix or not isinstance(source, str):
+            raise PalaceError(f"there is no file or folder {text}")
+        if archive := local_archive(text):
+            return archive
+    return catalog.build("dataset", text)
+
+
+def local_archives() -> list[Path]:
+    """The zips in the folder that PALACE_DATA names."""
+    folder = os.environ.get("PALACE_DATA")
+    return sorted(Path(folder).expanduser().glob("*.[zZ][iI][pP]")) if folder else []
+
+
+def local_archive(name: str) -> Path | None:
+    """PALACE_DATA/NAME.zip. Case, `-` and `_` matter only if no zip has the exact name."""
+    loose = name.lower().replace("_", "-")
+    matches = [path for path in local_archives() if path.stem.lower().replace("_", "-") == loose]
+    return min(matches, key=lambda path: path.stem != name, default=None)
+
+
+def read_path(path: Path, options: ReadOptions) -> Dataset:
+    """The data set of the first layout that recognises `path`."""
+    catalog = installed()
+    layouts = (cls for cls in catalog.classes("layout") if not cls.unavailable())
+    for layout in sorted(layouts, key=lambda cls: -cls.priority):
+        if (dataset := layout().read(path, options, catalog)) is not None:
+            return dataset
+    kind = options.input and catalog.build("kind", options.input).name
+    readers = [cls for cls in catalog.classes("reader") if kind in (None, cls.kind)]
+    suffixes = ", ".join(sorted({suffix for cls in readers for suffix in cls.suffixes}))
+    raise PalaceError(
+        f"found no {kind or 'samples'} in {path}; they are read from files ending in {suffixes}"
+    )
+
+
+def _left_out(dataset: Dataset) -> str:
+    reasons = [reason for _, reason in dataset.left_out.values()]
+    more = ["..."] * (len(reasons) > SHOWN_LEFT_OUT)
+    count = f"{len(reasons)} of the {len(reasons) + len(dataset.samples)} entries"
+    return "\n  ".join([f"left out {count} of {dataset.name}:", *reasons[:SHOWN_LEFT_OUT], *more])
