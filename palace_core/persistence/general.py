@@ -1,0 +1,47 @@
+"""The Delaunay complex beyond three dimensions, through GUDHI."""
+
+from typing import Any
+
+import numpy as np
+
+from palace_core.arrays import Floats
+from palace_core.persistence.pairing import RELATIVE_NOISE
+
+TOP_HOMOLOGY = 2
+
+
+def tree_bars(tree: Any, top: int, noise: float) -> list[Floats]:
+    """The diagrams H0 to H`top` of a GUDHI simplex tree."""
+    tree.compute_persistence(homology_coeff_field=2, persistence_dim_max=tree.dimension() <= top)
+    diagrams = [tree.persistence_intervals_in_dimension(degree).reshape(-1, 2) for degree in range(top + 1)]
+    return [bars[bars[:, 1] - bars[:, 0] > noise + RELATIVE_NOISE * abs(bars[:, 0])] for bars in diagrams]
+
+
+class Simplicial:
+    """The simplices that H0 to H2 need. Those on a common sphere are not merged."""
+
+    def __init__(self, grid: Floats, unit: float) -> None:
+        import gudhi
+
+        self.grid = grid
+        tree = gudhi.AlphaComplex(points=grid).create_simplex_tree()
+        by_size: dict[int, list[tuple[list[int], float]]] = {}
+        for simplex, square in tree.get_skeleton(TOP_HOMOLOGY + 1):
+            by_size.setdefault(len(simplex), []).append((simplex, square))
+        self.simplices = [np.array([simplex for simplex, _ in by_size[size]]).T for size in sorted(by_size)]
+        self.radii = [np.sqrt([square for _, square in by_size[size]]) * unit for size in sorted(by_size)]
+
+    def bars(self, heights: Floats, s: float, noise: float, cap: float = np.inf) -> list[Floats]:
+        import gudhi
+
+        tree = gudhi.SimplexTree()
+        for simplices, radii in zip(self.simplices, self.radii, strict=True):
+            tree.insert_batch(simplices, heights[simplices].max(axis=0) + s * np.minimum(radii, cap))
+        return tree_bars(tree, TOP_HOMOLOGY, noise)
+
+    def hull(self) -> Floats:
+        from scipy.spatial import ConvexHull
+
+        scale = self.grid.max()
+        equations = ConvexHull(self.grid / scale).equations
+        return np.column_stack([equations[:, :-1], -scale * equations[:, -1]])

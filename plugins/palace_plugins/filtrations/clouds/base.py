@@ -1,0 +1,67 @@
+"""What the filtrations of a cloud's complex have in common."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from palace_core.arrays import Floats
+from palace_core.contracts import Filtration
+from palace_core.data import Bars, Batch, Clouds, Diagrams
+from palace_core.errors import PalaceError, SampleError
+from palace_core.persistence.shapes import MAX_DELAUNAY_DIMENSION, Shape
+
+MOST_POINTS = {4: 20_000, 5: 2_000, 6: 500}
+"""By dimension. The Delaunay complex of so many points takes about a minute."""
+WITHOUT_DELAUNAY = "rips:points=200, density:complex=neighbours or sweep:complex=neighbours"
+
+
+def shapes_of(filtration: Filtration, batch: Clouds) -> list[Shape]:
+    return batch.shared("shapes", lambda: filtration.each(lambda cloud: Shape(np.array(cloud)), batch))
+
+
+def packed(samples: Sequence[Sequence[Floats]], top: int) -> Diagrams:
+    """Each sample's diagrams from H0 upwards, as the parts H0 to H`top`. Missing ones are empty."""
+    none = np.empty((0, 2))
+    parts = [[bars[degree] if degree < len(bars) else none for bars in samples] for degree in range(top + 1)]
+    return Diagrams(
+        {f"H{degree}": Bars.of(part) if part else Bars.empty(0) for degree, part in enumerate(parts)}
+    )
+
+
+def dimension_of(batch: Batch) -> int:
+    """The dimension of a batch of clouds, which may not be in memory yet."""
+    return int(batch[0].shape[1])
+
+
+class ShapeFiltration(Filtration):
+    """A filtration computed from each cloud's shared `Shape`."""
+
+    releases_gil = True
+
+    def bars(self, shape: Shape) -> list[Floats]:
+        """The diagrams from H0 upwards."""
+        raise NotImplementedError
+
+    def needs_delaunay(self) -> bool:
+        return True
+
+    def check(self, batch: Batch) -> None:
+        if not self.needs_delaunay() or (dimension := dimension_of(batch)) <= 3:
+            return
+        if dimension > MAX_DELAUNAY_DIMENSION:
+            raise PalaceError(
+                f"filtration {self.spec()!r} needs a Delaunay complex, which is too large in {dimension} "
+                f"dimensions (the limit is {MAX_DELAUNAY_DIMENSION}); use {WITHOUT_DELAUNAY}"
+            )
+        sizes = batch.sizes()
+        if isinstance(batch, Clouds) and sizes.max() > MOST_POINTS[dimension]:
+            raise SampleError(
+                sizes.argmax(),
+                f"filtration {self.spec()!r} takes at most {MOST_POINTS[dimension]} points in {dimension} "
+                f"dimensions, not {sizes.max()}; use {WITHOUT_DELAUNAY}",
+            )
+
+    def diagrams(self, batch: Clouds) -> Diagrams:
+        self.check(batch)
+        top = 2 if self.needs_delaunay() and batch.dimension > 2 else 1
+        return packed(self.each(self.bars, shapes_of(self, batch)), top)  # type: ignore[arg-type]

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+from clouds.cloud_cases import CLOUDS, GENERIC, alpha_tree, assert_same, diagram, moved, tree_diagram
+from scipy.spatial import ConvexHull
+from scipy.spatial.distance import cdist
+
+INVARIANT = ["alpha", "density:k=5", "sweep"]
+
+
+def top_of(cloud):
+    return 2 if cloud.shape[1] > 2 else 1
+
+
+def plain_function(cloud, name):
+    distances = cdist(cloud, cloud)
+    if name == "depth":
+        planes = ConvexHull(cloud).equations
+        return -(cloud @ planes[:, :-1].T + planes[:, -1]).max(axis=1)
+    return {
+        "centroid": np.linalg.norm(cloud - cloud.mean(axis=0), axis=1),
+        "eccentricity": distances.max(axis=1),
+        "density": np.sort(distances, axis=1)[:, 1:11].mean(axis=1),
+        "height,axis=1": cloud[:, 1],
+        "height,angle=30": cloud[:, 0] * np.sqrt(3) / 2 + cloud[:, 1] / 2,
+    }[name]
+
+
+def plain_sweep(cloud, heights, s):
+    tree = alpha_tree(cloud)
+    for simplex, radius in list(tree.get_simplices()):
+        tree.assign_filtration(simplex, heights[simplex].max() + s * radius)
+    return tree_diagram(tree, top_of(cloud))
+
+
+@pytest.mark.parametrize("name", CLOUDS)
+def test_alpha_equals_gudhi(name):
+    cloud = CLOUDS[name]
+    assert_same(diagram(cloud, "alpha"), tree_diagram(alpha_tree(cloud), top_of(cloud)))
+
+
+@pytest.mark.parametrize("name", GENERIC)
+def test_density_equals_gudhi(name):
+    cloud = GENERIC[name]
+    assert_same(diagram(cloud, "density"), plain_sweep(cloud, plain_function(cloud, "density"), 0))
+
+
+@pytest.mark.parametrize("name", ["plane", "space", "clusters", "tetrahedron"])
+@pytest.mark.parametrize(
+    "function", ["centroid", "eccentricity", "depth", "density", "height,axis=1", "height,angle=30"]
+)
+@pytest.mark.parametrize("sign", [1, -1])
+def test_sweep_equals_gudhi(name, function, sign):
+    cloud = GENERIC[name]
+    found = diagram(cloud, f"sweep:function={function},sign={sign},s=3")
+    assert_same(found, plain_sweep(cloud, sign * plain_function(cloud, function), 3))
+
+
+@pytest.mark.parametrize("name", CLOUDS)
+def test_rigid_motion_order_and_scale_change_nothing(name):
+    cloud = CLOUDS[name]
+    expected = diagram(cloud, INVARIANT)
+    for seed, scale in enumerate([1, 1, 1e-6, 1e6]):
+        found = {part: bars / scale for part, bars in diagram(moved(cloud, seed) * scale, INVARIANT).items()}
+        assert [len(bars) for bars in found.values()] == [len(bars) for bars in expected.values()]
+        assert_same(found, expected, 1e-6)
