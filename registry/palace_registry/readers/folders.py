@@ -22,7 +22,7 @@ class Folders(Layout):
             return None
         texts = ((tree.read(n), n.endswith(".csv")) for n in names)
         clouds = [
-            np.loadtxt(io.BytesIO(t), delimiter="," if c else None, skiprows=t[:1].isalpha(), ndmin=2)
+            np.loadtxt(io.BytesIO(t), delimiter="," if c else None, skiprows=int(t[:1].isalpha()), ndmin=2)
             for t, c in texts
         ]
         labels = np.array([n.split("/")[-2] for n in names])
