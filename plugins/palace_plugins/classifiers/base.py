@@ -22,8 +22,13 @@ class PairwiseClassifier(Classifier):
         blocks_: Blocks = Blocks()
 
     def __post_init__(self) -> None:
-        class_weight = self.options()["class_weight"]
-        self.require("class_weight", class_weight in list(TOLERATED_IMBALANCE), "auto, balanced or none")
+        for option, value in self.options().items():
+            if option == "class_weight":
+                self.require(option, value in list(TOLERATED_IMBALANCE), "auto, balanced or none")
+            elif option in ("c", "penalty"):
+                self.require(option, value is None or 0 < value < np.inf, "positive, or none")
+            elif option == "folds":
+                self.require(option, value >= 2, "at least 2")
 
     def new_blocks(self) -> Blocks:
         raise NotImplementedError

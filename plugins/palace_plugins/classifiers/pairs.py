@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from palace_core.arrays import Floats, Ints
+from palace_core.contracts import Training
 from palace_core.data import offsets_of
 
 ClassWeight: TypeAlias = Literal["auto", "balanced"] | None
@@ -45,3 +46,14 @@ def pair_weights(counts: Floats, class_weight: ClassWeight) -> Floats:
     own, other = counts[:, None], counts[None, :]
     raised = np.maximum(1.0, other / (TOLERATED_IMBALANCE[class_weight] * own))
     return raised * (own + other) / (raised * own + raised.T * other)
+
+
+def inner_folds(training: Training, count: int) -> Ints:
+    """Each row's fold. Groups stay whole, and those of each class are dealt out evenly."""
+    labels = training.labels
+    groups = np.arange(len(labels)) if training.groups is None else training.groups
+    _, first_rows, units, sizes = np.unique(groups, True, True, True)
+    shuffled = np.random.default_rng(training.seed).permutation(len(sizes))
+    # A group of several classes counts for that of its first row.
+    ranks = np.lexsort((shuffled, -sizes, labels[first_rows])).argsort()
+    return (ranks % count)[units]

@@ -1,6 +1,5 @@
 """The `pairwise-ridge` classifier."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -21,10 +20,6 @@ class PairwiseRidge(PairwiseClassifier, StreamingClassifier):
     penalty: float | None = None
     """λ, relative to the Gram matrix's mean diagonal. None tunes it."""
     class_weight: ClassWeight = "auto"
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self.require("penalty", self.penalty is None or 0 < self.penalty < math.inf, "positive, or none")
 
     def new_blocks(self) -> RidgeBlocks:
         return RidgeBlocks(class_weight=self.class_weight, penalty=self.penalty)
