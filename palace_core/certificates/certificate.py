@@ -11,6 +11,7 @@ from palace_core.certificates.boundary import cuts, lowest_threshold, plan_bound
 from palace_core.certificates.evidence import Evidence, margins, rounding, shortfalls
 from palace_core.certificates.guarantee import Guarantee
 from palace_core.certificates.sampling import LARGEST_SHARE, OVERDRAW, draw_mix
+from palace_core.certificates.sets import fit_allowances
 from palace_core.record import Record
 
 
@@ -44,37 +45,31 @@ class Certificate(Record):
         With `class_mix`, the rows need only be independent within each class; the guarantee is for that mix.
         """
         n_classes = held_out.scores.shape[1]
-        level, miss = 1 - guarantee.confidence, guarantee.risk
-        scarcest = None
+        level, scarcest = 1 - guarantee.confidence, None
+        class_mix = None if class_mix is None else class_mix / class_mix.sum()
+        allowances = fit_allowances(guarantee, calibration, class_mix)
         if class_mix is not None:
-            class_mix = class_mix / class_mix.sum()
-            scarcest = int(
-                np.argmax(class_mix / (np.bincount(calibration.labels, minlength=n_classes) + 0.5))
-            )
-            calibration = calibration.take(
-                draw_mix(calibration.labels, class_mix, np.random.default_rng(rng or 0))
-            )
-            level, miss = level * (1 - OVERDRAW), miss * (1 - OVERDRAW)
+            available = np.bincount(calibration.labels, minlength=n_classes)
+            scarcest = int(np.argmax(class_mix / (available + 0.5)))
+            drawn = draw_mix(calibration.labels, class_mix, np.random.default_rng(rng or 0))
+            calibration, level = calibration.take(drawn), level * (1 - OVERDRAW)
 
         everything = np.arange(n_classes)
         families = list(everything[:, None]) if guarantee.per_class else [everything]
         trials = [_ranked(calibration, classes) for classes in families]
         levels = _share_level([len(wrong) for _, wrong in trials], guarantee.risk, level)
-        gaps = shortfalls(calibration.scores)[np.arange(len(calibration)), calibration.labels]
-        thresholds, allowances = np.empty(n_classes), np.empty(n_classes)
+        thresholds = np.empty(n_classes)
         for classes, (leads, wrong), own_level in zip(families, trials, levels, strict=True):
             # A class that was added later has no held-out scores, so the others stand in for it.
             like = classes if np.isin(held_out.labels, classes).any() else everything
             needed = plan_boundary(_ranked(held_out, like)[1], len(wrong), guarantee.risk, own_level)
             thresholds[classes] = lowest_threshold(leads, wrong, needed)
-            allowances[classes] = _conformal_quantile(gaps[np.isin(calibration.labels, classes)], miss)
 
         eligible = margins(calibration.scores, calibration.novel) > -np.inf
         tested = np.bincount(calibration.scores.argmax(axis=1)[eligible], minlength=n_classes)
-        supported = min(_supported_risk(*trial, level / len(families)) for trial in trials)
-        if (
-            not len(calibration) and class_mix is None
-        ):  # say what the largest calibration part could have done
+        if len(calibration) or class_mix is not None:
+            supported = min(_supported_risk(*trial, level / len(families)) for trial in trials)
+        else:  # what the largest calibration part could have done
             supported = 1 - level ** (1 / max(math.floor(len(held_out) * LARGEST_SHARE), 1))
         return cls(guarantee, thresholds, allowances, class_mix, scarcest, tested, supported)
 
@@ -86,15 +81,17 @@ class Certificate(Record):
         """(samples, classes): the classes that cannot be ruled out, always with the best one."""
         return shortfalls(scores) <= self.allowances + rounding(self.allowances)
 
-    def statement(self) -> str:
-        """The guarantee in one sentence."""
-        guarantee = self.guarantee
-        scope = " of each class" if guarantee.per_class else ""
-        mix = "" if self.class_mix is None else ", with the classes in the declared shares"
-        return (
-            f"With {_percent(guarantee.confidence)} confidence, at most {_percent(guarantee.risk)} of the "
-            f"certified predictions{scope} are wrong, on new data from the same source{mix}."
-        )
+    def statement(self, class_names: Sequence[Any] | None = None) -> str:
+        """The guarantee in one sentence, with the class mix if it assumes one."""
+        if self.class_mix is None:
+            return f"{self.guarantee.statement()}."
+        if np.ptp(self.class_mix) < 1e-12:
+            return (
+                f"{self.guarantee.statement()} in which all {len(self.class_mix)} classes are equally common."
+            )
+        named = zip(class_names or range(len(self.class_mix)), self.class_mix, strict=True)
+        shares = ", ".join(f"{name}: {100 * share:.3g}%" for name, share in named)
+        return f"{self.guarantee.statement()} with this class mix: {shares}."
 
     def shortfall(self, class_names: Sequence[Any]) -> str | None:
         """Why nothing can be certified, or nothing of some classes under a guarantee for each."""
@@ -128,14 +125,13 @@ class Certificate(Record):
                 f"among {tested} calibration samples{each}. It takes {need}, and more for each error."
             )
         if self.scarcest is not None:
-            cause += f" In the declared class mix, the samples of {class_names[self.scarcest]} run out first."
+            cause = (
+                f"The certificate is withdrawn after the change of classes. {cause} In the assumed class mix, "
+                f"the samples of {class_names[self.scarcest]} run out first; fitting again on all classes avoids that."
+            )
         supported = math.ceil(100 * max(self.supported_risk, 1.1 * guarantee.risk)) / 100
         hope = f"a risk of about {supported:g} at best" if supported < 1 else "no useful risk"
         return f"{cause} This data could support {hope}. Prediction sets remain valid."
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:g}%"
 
 
 def _ranked(evidence: Evidence, classes: Ints) -> tuple[Floats, Bools]:
@@ -157,12 +153,6 @@ def _share_level(sizes: list[int], risk: float, level: float) -> Floats:
     levels = np.zeros(len(sizes))
     levels[largest[:count]] = shared[count - 1]
     return levels
-
-
-def _conformal_quantile(gaps: Floats, miss: float) -> float:
-    """A value that one more such gap exceeds with probability at most `miss`."""
-    rank = math.ceil(round((len(gaps) + 1) * (1 - miss), 9))
-    return float(np.sort(np.append(gaps, np.inf))[max(rank, 1) - 1])
 
 
 def _supported_risk(leads: Floats, wrong: Bools, level: float) -> float:

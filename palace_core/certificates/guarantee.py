@@ -25,6 +25,14 @@ class Guarantee(Record):
             setattr(self, option, float(share))
         self.per_class = bool(self.per_class)
 
+    def statement(self) -> str:
+        """The promise as a sentence, without its full stop."""
+        scope = " of each class" if self.per_class else ""
+        return (
+            f"With {100 * self.confidence:g}% confidence, at most {100 * self.risk:g}% of the certified "
+            f"predictions{scope} are wrong, on new data from the same source"
+        )
+
     def least_to_certify(self) -> int:
         """The fewest calibration samples that can certify anything, all of them predicted correctly."""
         return math.ceil(math.log1p(-self.confidence) / math.log1p(-self.risk))
