@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
@@ -63,6 +63,8 @@ class Catalog:
                 self.add(Entry(cls, provider, version))
 
     def add(self, entry: Entry) -> None:
+        if self.entry_of(entry.plugin):
+            return  # one class that is offered twice is no clash
         self.entries.append(entry)
         for name in {_folded(name) for name in (entry.plugin.name, *getattr(entry.plugin, "aliases", ()))}:
             self._named[entry.plugin.role, name].append(entry)
@@ -81,11 +83,7 @@ class Catalog:
 
     def problem(self, entry: Entry) -> str | None:
         """Why a plugin cannot be used by name, if it cannot."""
-        rivals = self.named(entry.plugin.role, entry.plugin.name)
-        if len(rivals) > 1:
-            providers = " and ".join(f"{rival.provider} ({rival.plugin.__module__})" for rival in rivals)
-            return f"both {providers} provide this name; uninstall or rename one"
-        return entry.plugin.unavailable()
+        return _clash(self.named(entry.plugin.role, entry.plugin.name)) or entry.plugin.unavailable()
 
     def find(self, role: str, name: str) -> Any:
         """The usable class of this name."""
@@ -96,7 +94,7 @@ class Catalog:
             near = " or ".join(repr(folded[match]) for match in get_close_matches(_folded(name), folded))
             hint = f" Did you mean {near}?" if near else ""
             raise PalaceError(f"unknown {role} {name!r}.{hint} Choose from: {', '.join(names)}")
-        if problem := self.problem(found[0]):
+        if problem := _clash(found) or found[0].plugin.unavailable():
             raise PalaceError(f"{role} {name!r} is unavailable: {problem}")
         return found[0].plugin
 
@@ -128,6 +126,13 @@ def installed() -> Catalog:
     return catalog
 
 
+def _clash(rivals: list[Entry]) -> str | None:
+    if len(rivals) < 2:
+        return None
+    providers = " and ".join(f"{rival.provider} ({rival.plugin.__module__})" for rival in rivals)
+    return f"both {providers} provide this name; uninstall or rename one"
+
+
 def _provider(point: EntryPoint) -> tuple[str, str]:
     if point.dist is None:
         return point.module, "unknown"
@@ -141,14 +146,22 @@ def _classes(module: object) -> list[type[Plugin]]:
     manager.add_hookspecs(hookspecs)
     manager.register(module)
     manager.check_pending()
-    classes = []
-    for hook, contract in HOOKS.items():
-        for offered in getattr(manager.hook, hook)():
-            for cls in offered:
-                if not (isinstance(cls, type) and issubclass(cls, contract)):
-                    raise TypeError(f"{hook} must return subclasses of {contract.__name__}, not {cls!r}")
-                classes.append(cls)
-    return classes
+    hooks = [hook for hook in HOOKS if hasattr(module, hook) or getattr(manager.hook, hook).get_hookimpls()]
+    if not hooks:
+        raise TypeError(f"it has none of the hooks {', '.join(HOOKS)}")
+    return [cls for hook in hooks for cls in _offered(getattr(manager.hook, hook), HOOKS[hook])]
+
+
+def _offered(hook: pluggy.HookCaller, contract: type[Plugin]) -> Iterator[type[Plugin]]:
+    if not hook.get_hookimpls():
+        raise TypeError(f"{hook.name} lacks the decorator @hookimpl")
+    for offered in hook():
+        if not isinstance(offered, Iterable):
+            raise TypeError(f"{hook.name} must return a list of classes, not {offered!r}")
+        for cls in offered:
+            if not (isinstance(cls, type) and issubclass(cls, contract)):
+                raise TypeError(f"{hook.name} must return subclasses of {contract.__name__}, not {cls!r}")
+            yield cls
 
 
 def _folded(name: str) -> str:

@@ -31,6 +31,12 @@ class Plugin:
         if "name" not in vars(cls):
             # Never inherited: a model file or cache entry would then pass for the parent's.
             cls.name = cls.__name__
+        # The catalog reads these of every plugin, so a slip has to stop this plugin's module alone.
+        for attribute, needed in (("name", str), ("interface", int), ("requires", dict)):
+            if not isinstance(value := getattr(cls, attribute), needed):
+                raise TypeError(
+                    f"{cls.__name__}.{attribute} must be of type {needed.__name__}, not {value!r}"
+                )
 
     def __post_init__(self) -> None:
         """Check the options, with `require`."""
@@ -49,7 +55,8 @@ class Plugin:
             return (
                 f"it needs plugin interface {cls.interface} and this PALACE has {INTERFACE}; upgrade PALACE"
             )
-        return next(filter(None, (missing_package(*need) for need in cls.requires.items())), None)
+        missing = (missing_package(module.partition(".")[0], extra) for module, extra in cls.requires.items())
+        return next(filter(None, missing), None)
 
     @classmethod
     def summary(cls) -> str:

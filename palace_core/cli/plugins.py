@@ -70,21 +70,24 @@ def new(name: str, kind: str) -> None:
 
 
 @command.command()
-@click.argument("name", required=False)
-def check(name: str | None) -> None:
-    """Run the conformance checks on the plugin or package NAME, or on all that are installed.
+@click.argument("names", metavar="[NAME]...", nargs=-1)
+def check(names: tuple[str, ...]) -> None:
+    """Run the conformance checks on each plugin or package NAME, or on all that are installed.
 
     NAME may set options, as in heat-kernel:t=10. The exit status is 1 if a check fails.
     """
     catalog = _catalog()
-    wanted, _, settings = (name or "").partition(":")
-    entries = _called(catalog, wanted, packages=not settings) if name else catalog.entries
-    counts: Counter[str] = Counter(failed=0 if name else len(catalog.failures))
-    for entry in _in_order(entries):
-        for title, outcomes in _checked(catalog, entry, settings, needed=bool(name)):
+    wanted = [
+        (entry, settings)
+        for name, _, settings in (spec.partition(":") for spec in names)
+        for entry in _in_order(_called(catalog, name, packages=not settings))
+    ] or [(entry, "") for entry in _in_order(catalog.entries)]
+    counts: Counter[str] = Counter(failed=0 if names else len(catalog.failures))
+    for entry, settings in wanted:
+        for title, outcomes in _checked(catalog, entry, settings, needed=bool(names)):
             _show_outcomes(title, outcomes)
             counts.update(outcome.status for outcome in outcomes)
-    if not name:
+    if not names:
         _show_failures(catalog)
     click.echo("Checks: " + ", ".join(f"{counts[status]} {status}" for status in COLOURS))
     if counts["failed"]:
@@ -147,12 +150,8 @@ def _checked(
     cls = entry.plugin
     if problem := catalog.problem(entry):
         optional = not needed and problem == cls.unavailable()
-        return [
-            (
-                f"{cls.role} {cls.name}",
-                [Outcome("availability", "skipped" if optional else "failed", problem)],
-            )
-        ]
+        outcome = Outcome("availability", "skipped" if optional else "failed", problem)
+        return [(f"{cls.role} {cls.name}", [outcome])]
     if settings:
         return [(f"{cls.role} {one.spec()}", list(run_checks(one))) for one in instantiate(cls, settings)]
     return [(f"{cls.role} {cls.name}", list(run_checks(cls)))]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from inspect import getmodule
 from typing import Any, Literal
+from unittest.mock import patch
 
 from palace_core.conformance import inputs, learning, topology
 from palace_core.conformance.trial import Check, Failure, Inapplicable, Skipped, Trial
@@ -60,7 +61,11 @@ def run_checks(plugin: Plugin | type[Plugin], examples: Any = None) -> Iterator[
 def _run(check: Check, trial: Trial) -> Outcome:
     trial.about = ""
     try:
-        with warnings.catch_warnings():
+        with (
+            warnings.catch_warnings(),
+            patch("socket.getaddrinfo", _offline),
+            patch("socket.socket.connect", _offline),
+        ):
             warnings.simplefilter("ignore", PalaceWarning)  # the examples are awkward on purpose
             check.method(trial)
     except Inapplicable:
@@ -74,6 +79,10 @@ def _run(check: Check, trial: Trial) -> Outcome:
     else:
         return Outcome(check.name, "passed")
     return Outcome(check.name, "failed", f"on {trial.about}, {found}" if trial.about else found, check.fix)
+
+
+def _offline(*args: Any, **kwargs: Any) -> None:
+    raise Skipped("it needs the network, which the checks never use")
 
 
 def _place(error: BaseException, plugin: type[Plugin]) -> str:

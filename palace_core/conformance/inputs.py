@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -18,6 +18,11 @@ from palace_core.data import Batch, Dataset, ReadOptions
 from palace_core.engine.diagrams import expand_sources
 
 LARGEST_DATASET = 2000
+DAMAGED_FILES = {
+    "an empty file": b"",
+    "a web page": b"<html><body>Not found</body></html>\n",
+    "binary noise": bytes(range(255, -1, -1)),
+}
 
 
 class KindTrial(RunTrial):
@@ -109,6 +114,18 @@ class ReaderTrial(FilesTrial):
         expect(isinstance(suffixes, tuple) and suffixes, f"suffixes is {suffixes!r}")
         for suffix in suffixes:
             expect(re.fullmatch(r"\.[^A-Z\s]+", suffix), f"no file has the suffix {suffix!r}")
+
+    @check(
+        "damaged-files",
+        "Raise a PalaceError that says what the file should hold. PALACE adds the file's name.",
+        basic=True,
+    )
+    def damaged_files(self) -> None:
+        """An empty or foreign file is refused with a PalaceError or ValueError, if it is not read."""
+        for suffix in self.cls.suffixes:
+            for self.about, content in DAMAGED_FILES.items():
+                with suppress(ValueError):
+                    self.fit(content, f"damaged{suffix}")
 
     @check("valid-sample", "Return one sample, as an object that the reader's `kind` can pack.", basic=True)
     def valid_sample(self) -> None:

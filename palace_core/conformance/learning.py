@@ -301,6 +301,19 @@ class ClassifierTrial(SampleTrial):
         self.validate(scores, grown)
         expect(np.sum(scores.argmax(axis=1) == examples.labels(9)) >= 8, "easy samples get wrong labels")
 
+    @check("remove-class", "After `remove_class`, drop that class's column, and take no input for its rows.")
+    def remove_class(self) -> None:
+        """If it can remove a class, it then tells the others apart."""
+        if not self.overrides("remove_class"):
+            raise Inapplicable
+        kept = examples.labels() > 0
+        shrunk = self._case("", examples.vectors()[kept], examples.labels()[kept] - 1)
+        classifier = self.fit(*self.cases()[0].training)
+        classifier.remove_class(0)
+        scores = classifier.scores(shrunk.samples)
+        self.validate(scores, shrunk)
+        expect(np.sum(scores.argmax(axis=1) == examples.labels(9) - 1) >= 5, "easy samples get wrong labels")
+
     @check(
         "statistics-add-up", "Return sums over the rows, never means, with shapes set by the anchors alone."
     )

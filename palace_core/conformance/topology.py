@@ -38,7 +38,8 @@ class KindsTrial(SampleTrial):
         return examples.batches(kinds, self.examples, degenerate)
 
     def cases(self) -> list[Case]:
-        return [Case(about, (batch,), batch) for about, batch in self.batches().items()]
+        # One sample more than in training tells a matrix from its transpose.
+        return [Case(about, (one,), one[[*range(len(one)), 0]]) for about, one in self.batches().items()]
 
     def degenerate_cases(self) -> list[Case]:
         return [Case(about, (batch,), batch) for about, batch in self.batches(degenerate=True).items()]

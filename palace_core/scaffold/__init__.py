@@ -15,6 +15,7 @@ from palace_core.errors import PalaceError
 from palace_core.plugin import INTERFACE
 
 KINDS = ("graph-filtration", "cloud-filtration", *(role for role in ROLES if role != "filtration"))
+LONGEST_NAME = 60
 _SYNONYMS = {"filtration": "graph-filtration", "vectoriser": "vectorizer"}
 
 
@@ -33,17 +34,12 @@ def write_package(name: str, kind: str, parent: Path) -> Scaffold:
     if kind not in KINDS:
         raise PalaceError(f"unknown kind of plugin {kind!r}. Choose from: {', '.join(KINDS)}")
     role = kind.rpartition("-")[2]
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name) or name.lower() == "none":
-        raise PalaceError(
-            f"{name!r} cannot name a plugin: start with a letter, and join letters and digits with - or _"
-        )
+    _check_name(name, role)
     words = re.split("[-_]", name.lower())
-    package = words if words[0] == "palace" else ["palace", *words]
+    package = words if words[0] == "palace" and words[1:] else ["palace", *words]
     module, folder = "_".join(package), parent / name
     if folder.exists() or folder.is_symlink():
         raise PalaceError(f"{folder} exists already and is left as it is; choose another name")
-    if rivals := installed().named(role, name):
-        raise PalaceError(f"{rivals[0].provider} already has a {role} {name!r}; choose another name")
     if find_spec(module) or module == "palace_tda":
         raise PalaceError(f"a package {module} is installed already; choose another name")
 
@@ -52,12 +48,13 @@ def write_package(name: str, kind: str, parent: Path) -> Scaffold:
         undefined=jinja2.StrictUndefined,
         keep_trailing_newline=True,
     )
+    stem = (words[:-1] or ["my"]) if words[-1] == role else words
     facts = {
         "name": name,
         "role": role,
         "module": module,
         "distribution": "-".join(package),
-        "cls": "".join(map(str.capitalize, words if words[-1] == role else [*words, role])),
+        "cls": "".join(map(str.capitalize, [*stem, role])),
         "hook": next(hook for hook, contract in HOOKS.items() if contract.role == role),
         "interface": INTERFACE,
     }
@@ -76,3 +73,18 @@ def write_package(name: str, kind: str, parent: Path) -> Scaffold:
     except OSError as error:
         raise PalaceError(f"cannot write {folder}: {error.strerror}") from error
     return Scaffold(folder, folder / f"{module}.py", vars(parts)["usage"])
+
+
+def _check_name(name: str, role: str) -> None:
+    well_formed = re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([-_][A-Za-z0-9]+)*", name)
+    if not well_formed or len(name) > LONGEST_NAME or name.lower() == "none":
+        raise PalaceError(
+            f"{name!r} cannot name a plugin: start with a letter, and join letters and digits with - or _, "
+            f"in at most {LONGEST_NAME} characters"
+        )
+    if rivals := installed().named(role, name):
+        raise PalaceError(f"{rivals[0].provider} already has a {role} {name!r}; choose another name")
+    # These templates read files called *.NAME, and would take a known format's files for their own.
+    taken = {".zip", *(suffix for reader in installed().classes("reader") for suffix in reader.suffixes)}
+    if role in ("kind", "reader", "layout") and f".{name.lower()}" in taken:
+        raise PalaceError(f"PALACE already reads *.{name.lower()} files; choose another name")

@@ -2,13 +2,13 @@ import io
 
 import numpy as np
 import pytest
-from palace_cubical import Cubical, Digits, ImageReader, Images
 from PIL import Image
 from scipy import ndimage
 
 from palace_core import PalaceError
 from palace_core.data import ReadOptions
 from palace_core.testing import check_plugin
+from palace_cubical import Cubical, Digits, ImageReader, Images
 
 PIXELS = np.array([[9, 9, 9, 0, 0], [9, 2, 9, 0, 5], [9, 9, 9, 0, 0]], dtype=np.uint8)
 
