@@ -15,12 +15,14 @@ class Configuration(Record):
     positions: Floats
     radii: Floats
     weights: Floats
+    tau: float | None = None
+    """The scale that the radii were chosen for, if there is one. An audit uses it."""
 
     @classmethod
-    def capped(cls, positions: Floats, radii: Floats | float) -> Self:
+    def capped(cls, positions: Floats, radii: Floats | float, tau: float | None = None) -> Self:
         """Landmarks with the equal weights 1/√K, each radius cut back so that it stays off the diagonal."""
         weights = np.full(len(positions), max(len(positions), 1) ** -0.5)
-        return cls(positions, np.minimum(radii, heights(positions)), weights)
+        return cls(positions, np.minimum(radii, heights(positions)), weights, tau)
 
     def obeys_cap(self) -> bool:
         """Whether every radius is positive and at most its landmark's distance to the diagonal."""

@@ -20,8 +20,12 @@ class Cover:
     lebesgue_number: float | None
     """λ₀: how deep the worst covered bar of height τ or more lies in a ball."""
     largest_radius: float | None
+    deep_enough: bool
+    """Whether λ₀ ≥ τ/4."""
+    narrow_enough: bool
+    """Whether every radius is at most (τ + λ₀)/2."""
     admissible: bool
-    """Whether λ₀ ≥ τ/4 and every radius is at most (τ + λ₀)/2."""
+    """Whether both hold."""
     floor: float | None
     """τ/4 times the least weight of a landmark whose radius is τ/4 or more."""
     concentration: float | None
@@ -32,18 +36,22 @@ def audit_cover(bars: Bars, configuration: Configuration, tau: float | str = "me
     """The figures of the distortion theorem, for a configuration and the bars that it was placed on."""
     tau = resolve_tau(bars, tau)
     if not len(bars.values) or not len(configuration):
-        return Cover(tau, None, None, None, False, None, None)
+        return Cover(tau, None, None, None, False, False, False, None, None)
     deep = depths(tall(bars, tau).values, configuration.positions, configuration.radii)
     lebesgue = max(float(deep.min()), 0.0) if len(deep) else None
     largest, slack = float(configuration.radii.max()), TIE * tau
     weights = configuration.weights[configuration.radii >= tau / 4 - slack]
+    deep_enough = lebesgue is not None and lebesgue >= tau / 4 - slack
+    narrow_enough = largest <= (tau + (lebesgue or 0.0)) / 2 + slack
     width = diameter(bars)
     return Cover(
         tau,
         covering_radius(bars, configuration),
         lebesgue,
         largest,
-        lebesgue is not None and lebesgue >= tau / 4 - slack and largest <= (tau + lebesgue) / 2 + slack,
+        deep_enough,
+        narrow_enough,
+        deep_enough and narrow_enough,
         tau / 4 * float(weights.min()) if len(weights) else None,
         frame(bars)[1] / width if width > slack else None,
     )

@@ -6,10 +6,13 @@ import numpy as np
 
 from palace_core.arrays import Floats, Ints
 from palace_core.data import Bars
+from palace_core.landmarks.bottleneck import bottleneck
 from palace_core.landmarks.configuration import Configuration
-from palace_core.landmarks.cover import audit_cover
+from palace_core.landmarks.cover import Cover
 from palace_core.landmarks.embedding import embed
 from palace_core.landmarks.metric import TIE, distances
+
+STRIP = 32
 
 
 @dataclass(frozen=True)
@@ -28,15 +31,9 @@ class PairShares:
 
 
 def audit_pairs(
-    bars: Bars,
-    labels: Ints,
-    configuration: Configuration,
-    tau: float | str = "median",
-    pairs: int = 200,
-    seed: int = 0,
+    bars: Bars, labels: Ints, configuration: Configuration, cover: Cover, pairs: int, seed: int
 ) -> PairShares:
     """Check the theorem's hypotheses and its conclusion on the diagrams that the landmarks were placed on."""
-    cover = audit_cover(bars, configuration, tau)
     left, right = (bars.take(rows) for rows in cross_class_pairs(labels, pairs, seed).T)
     apart = np.array(list(map(bottleneck, left, right)))
     distinct = apart > TIE * cover.tau
@@ -63,18 +60,15 @@ def cross_class_pairs(labels: Ints, count: int, seed: int) -> Ints:
     return np.column_stack([first, second])
 
 
-def bottleneck(first: Floats, second: Floats) -> float:
-    """The bottleneck distance between two diagrams."""
-    from gudhi import bottleneck_distance
-
-    return float(bottleneck_distance(first, second))
-
-
 def non_interfering(first: Floats, second: Floats, distance: float) -> bool:
     """Whether the bars that an optimal matching does not pair are all more than 3 × `distance` apart.
 
     Such a matching pairs every bar of the smaller diagram, each within `distance`. So the condition holds
     exactly when there are no further close pairs than those, and the matching need not be found.
     """
-    close = distances(first, second) <= 3 * distance * (1 + TIE)
-    return int(close.sum()) == min(len(first), len(second))
+    allowed, close = min(len(first), len(second)), 0
+    for start in range(0, len(first), STRIP):
+        close += np.count_nonzero(distances(first[start : start + STRIP], second) <= 3 * distance * (1 + TIE))
+        if close > allowed:
+            return False
+    return True

@@ -3,7 +3,8 @@
 import numpy as np
 
 from palace_core.contracts import Candidate, Selector
-from palace_core.landmarks.pairs import bottleneck, cross_class_pairs
+from palace_core.landmarks.bottleneck import bottleneck
+from palace_core.landmarks.pairs import cross_class_pairs
 from palace_core.landmarks.separation import Separation
 
 

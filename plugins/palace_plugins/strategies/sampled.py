@@ -73,7 +73,7 @@ class FarthestPoints(Sampled):
         spacing = chebyshev(positions, positions)
         np.fill_diagonal(spacing, np.inf)
         radii = self.alpha * spacing.min(axis=1, initial=np.inf)
-        return Configuration.capped(positions, np.clip(radii, tau / 2, 4 * tau))
+        return Configuration.capped(positions, np.clip(radii, tau / 2, 4 * tau), tau)
 
     def admissible_cover(self, bars: Bars, tau: float) -> Configuration:
         """Balls of radius 5τ/8 that hold every tall bar τ/4 deep: the widest that are surely admissible."""
@@ -84,4 +84,4 @@ class FarthestPoints(Sampled):
                 f"strategy 'fps': an admissible cover at tau={tau:.3g} needs more than k={self.k} landmarks; "
                 "raise k or tau, or try tau=largest"
             )
-        return Configuration.capped(positions, 5 / 8 * tau)
+        return Configuration.capped(positions, 5 / 8 * tau, tau)
