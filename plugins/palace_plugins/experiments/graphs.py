@@ -1,0 +1,211 @@
+"""The paper's results on graphs: accuracy with a filtration selected in each fold, and the selectors' merit.
+
+Each candidate of the pool is embedded once a fold. Its Gram matrix serves every selector and the SVM.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, ClassVar
+
+import numpy as np
+
+from palace_core.catalog import installed
+from palace_core.contracts import Experiment, Table
+from palace_core.data import Dataset, Graphs, offsets_of
+from palace_core.folds import hold_out
+from palace_core.parallel import spread
+from palace_plugins.experiments.paper_folds import FOLDS, QUICK_FOLDS, OuterFold, outer_folds, percent
+
+ACCURACIES = {
+    **{"MUTAG": 86.4, "PTC_MR": 57.0, "COX2": 79.4, "DHFR": 80.5, "PROTEINS": 70.6, "NCI1": 70.8},
+    **{"NCI109": 70.3, "IMDB-BINARY": 65.3, "IMDB-MULTI": 43.5, "DD": 75.9},
+}
+NINE = [name for name in ACCURACIES if name != "DD"]
+CHEMICAL = ("COX2", "DHFR", "MUTAG", "NCI1", "PTC_MR")
+CORRELATIONS = {
+    "mahalanobis": dict(zip(CHEMICAL, (0.70, 0.82, 0.72, 0.81, 0.57), strict=True)),
+    "fisher": dict(zip(CHEMICAL, (-0.53, 0.36, 0.75, 0.31, 0.39), strict=True)),
+    "margin": dict(zip(CHEMICAL, (-0.43, -0.11, -0.24, -0.28, 0.01), strict=True)),
+    "distortion": {},
+    "cv": {},
+}
+PICKERS = ("cv", "mahalanobis")
+FINALISTS = 4
+GENERATED = "generated"
+
+Results = dict[str, list[dict[str, Any]]]
+"""For each data set, each fold's outcome."""
+
+
+class OverThePool(Experiment):
+    """`dataset` runs one set alone. A training part of more than twice `screen` graphs has the pool scored on
+    that many of them, and only each selector's finalists on all; with none, everything is scored on all.
+    """
+
+    datasets: ClassVar[Sequence[str]] = ()
+
+    dataset: str | None = None
+    screen: int | None = 1000
+
+    def __post_init__(self) -> None:
+        self.require("dataset", self.dataset in (None, *self.datasets), f"one of {', '.join(self.datasets)}")
+        self.require("screen", self.screen is None or self.screen >= 20, "at least 20, or none")
+
+    def results(
+        self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any], pickers: Sequence[str]
+    ) -> Results:
+        results = {}
+        for name in [GENERATED] if quick else [self.dataset] if self.dataset else self.datasets:
+            folds = outer_folds(ringed_trees() if quick else name, QUICK_FOLDS if quick else FOLDS, n_jobs)
+            selectors = list(CORRELATIONS) if quick or name in CHEMICAL else pickers
+            results[name] = [
+                step(
+                    f"{name}, fold {at} of {len(folds)}",
+                    partial(contest, fold, selectors, pickers, self.screen),
+                )
+                for at, fold in enumerate(folds, 1)
+            ]
+        return results
+
+    def screening(self, results: Results, consequence: str) -> list[str]:
+        screened = [name for name, folds in results.items() if folds[0]["screened"]]
+        note = (
+            f"On {' and '.join(screened)} the pool is tried on about {self.screen:,} of each fold's training graphs, "
+            f"{consequence}. `{self.name}:screen=none` uses them all, and takes far longer."
+        )
+        return [note] if screened else []
+
+    def correlations(self, results: Results) -> Table:
+        from scipy.stats import spearmanr
+
+        results = {name: folds for name, folds in results.items() if name in (*CHEMICAL, GENERATED)}
+        rows = []
+        for selector, authors in CORRELATIONS.items():
+            ours = {
+                name: float(spearmanr(_means(folds, selector), _means(folds, "accuracy"))[0])
+                for name, folds in results.items()
+            }
+            figures = {name: (ours[name], authors.get(name)) for name in ours}
+            if len(ours) == len(CHEMICAL):
+                figures["mean"] = _mean(ours), _mean(authors)
+            rows += [
+                {
+                    "selector": selector,
+                    "data": name,
+                    "spearman": round(own, 2),
+                    "authors": theirs and round(theirs, 2),
+                }
+                for name, (own, theirs) in figures.items()
+            ]
+        notes = [
+            "A candidate's score is from the training part and its accuracy from the test part, each averaged over "
+            "the folds. The authors' figures are from their first version, which had no cap on the radii.",
+            *self.screening(results, "for both the scores and the SVM"),
+        ]
+        return Table("Rank correlation of each selector with accuracy, over the pool", rows, notes)
+
+
+class GraphTable(OverThePool):
+    """The paper's recipe on ten graph sets, selecting by `cv` and by `mahalanobis`, and the selectors' table."""
+
+    name = "graphs"
+    datasets = tuple(ACCURACIES)
+
+    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+        results = self.results(quick, n_jobs, step, PICKERS)
+        rows = {name: _row(name, folds) for name, folds in results.items()}
+        if rows.keys() >= set(NINE):
+            means = {key: round(np.mean([rows[n][key] for n in NINE]), 1) for key in (*PICKERS, "authors")}
+            rows["mean"] = {"data": "mean without DD", **means}
+        notes = [
+            "Stratified folds and no calibration part. The filtration and C are chosen inside each fold.",
+            "We do not have the authors' list of about 40 pairs, so ours are built from its description.",
+            *self.screening(results, f"and each selector's best {FINALISTS} on all of them"),
+        ]
+        tables = [
+            Table("Accuracy in percent, by selector", list(rows.values()), notes),
+            self.correlations(results),
+        ]
+        return [table for table in tables if table.rows]
+
+
+class Selectors(OverThePool):
+    """How well each selector's score follows accuracy over the pool, on the five chemical sets."""
+
+    name = "selectors"
+    datasets = CHEMICAL
+
+    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+        return [self.correlations(self.results(quick, n_jobs, step, pickers=()))]
+
+
+def contest(
+    fold: OuterFold, selectors: Sequence[str], pickers: Sequence[str], screen: int | None
+) -> dict[str, Any]:
+    """Every candidate's scores and test accuracy, and what each of `pickers` picks without seeing the latter."""
+    scorers = {name: installed().build("selector", name) for name in selectors}
+    whole = tried = fold.learner()
+    if screen and len(fold.train) > 2 * screen:
+        _, sample = hold_out(fold.problem.classes, whole.labels, None, screen / len(fold.train), whole.seed)
+        tried = fold.learner(fold.train[sample])
+    specs = [source.spec() for source in whole.plan.extractor.sources]
+
+    def judge(source: int) -> dict[str, float]:
+        candidate = tried.only(source, channels=False)
+        scores = {name: float(scorer.score(candidate)) for name, scorer in scorers.items()}
+        return scores | {"accuracy": fold.accuracy(candidate.best())}
+
+    judged = list(spread(judge, range(len(specs)), fold.n_jobs))
+    picks, finalists = {}, {}
+    for name in pickers:
+        scores = [one[name] for one in judged]
+        if tried is whole:
+            winner = _first_best(scores)
+            accuracy = judged[winner]["accuracy"]
+        else:
+            shortlist = sorted(np.argsort(np.negative(scores), kind="stable")[:FINALISTS].tolist())
+            candidates = [finalists.setdefault(at, whole.only(at, channels=False)) for at in shortlist]
+            winner = shortlist[_first_best(list(spread(scorers[name].score, candidates, fold.n_jobs)))]
+            accuracy = fold.accuracy(finalists[winner].best())
+        picks[name] = {"filtration": specs[winner], "accuracy": accuracy}
+    return {"candidates": judged, "picks": picks, "screened": tried is not whole}
+
+
+def ringed_trees(count: int = 40, nodes: int = 12) -> Dataset:
+    """Small labelled graphs for the quick mode: random trees, with one further edge or with three."""
+    rng, classes = np.random.default_rng(0), np.arange(count) % 2
+    links = []
+    for index, label in enumerate(classes):
+        tree = np.column_stack([np.arange(1, nodes), rng.integers(np.arange(1, nodes))])
+        links.append(index * nodes + np.vstack([tree, rng.integers(nodes, size=(1 + 2 * label, 2))]))
+    labels = rng.integers(3, size=count * nodes)
+    return Dataset(
+        GENERATED, Graphs.simplified(offsets_of([nodes] * count), np.vstack(links), labels), classes
+    )
+
+
+def _first_best(scores: Sequence[float]) -> int:
+    return int(np.isclose(scores, max(scores), rtol=1e-9, atol=0).argmax())
+
+
+def _means(folds: list[dict[str, Any]], key: str) -> Any:
+    """Each candidate's mean over the folds, rounded so that equal candidates tie."""
+    return np.mean([[candidate[key] for candidate in fold["candidates"]] for fold in folds], axis=0).round(12)
+
+
+def _mean(figures: dict[str, float]) -> Any:
+    return float(np.mean(list(figures.values()))) if figures else None
+
+
+def _row(name: str, folds: list[dict[str, Any]]) -> dict[str, Any]:
+    picks = {picker: [fold["picks"][picker] for fold in folds] for picker in PICKERS}
+    accuracies = {picker: [pick["accuracy"] for pick in own] for picker, own in picks.items()}
+    commonest = Counter(pick["filtration"] for own in picks.values() for pick in own).most_common(1)
+    return {
+        "data": name,
+        **{picker: percent(np.mean(own)) for picker, own in accuracies.items()},
+        "authors": ACCURACIES.get(name),
+        **{f"{picker} spread": percent(np.std(own)) for picker, own in accuracies.items()},
+        "picked most": commonest[0][0],
+    }
