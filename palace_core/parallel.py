@@ -1,12 +1,15 @@
 """The one level of parallelism, through joblib. Work that is handed out runs with `n_jobs=1` inside."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed
 from joblib.parallel import get_active_backend
 from threadpoolctl import threadpool_limits
+
+from palace_core.errors import PalaceError
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -35,7 +38,13 @@ def distribute(
     function: Callable[[Item], Outcome], items: Iterable[Item], n_jobs: int, prefer: str = "threads"
 ) -> Iterator[Outcome]:
     """Map in order, on the joblib backend that the caller chose, such as Dask. Everything must pickle."""
-    return _mapped(function, items, n_jobs, prefer=prefer)
+    backend = get_active_backend()[0]
+    if n_jobs == 1 or type(backend).__name__ != "DaskDistributedBackend":
+        return _mapped(function, items, n_jobs, prefer=prefer)
+    from palace_core import cluster
+
+    # Under a parallel search we are a task ourselves, and waiting for others could block every worker.
+    return map(function, items) if cluster.in_worker() else cluster.mapped(backend, function, items)
 
 
 def _mapped(function: Any, items: Iterable[Any], n_jobs: int, **hints: str) -> Iterator[Any]:
@@ -44,7 +53,12 @@ def _mapped(function: Any, items: Iterable[Any], n_jobs: int, **hints: str) -> I
         return
     with threadpool_limits(1, user_api="blas"):
         run = Parallel(n_jobs=n_jobs, return_as="generator", batch_size=1, max_nbytes=None, **hints)
-        yield from run(delayed(function)(item) for item in items)
+        try:
+            yield from run(delayed(function)(item) for item in items)
+        except BrokenExecutor as error:
+            raise PalaceError(
+                "a worker process died: a plugin crashed, or memory ran out; --jobs 1 needs the least memory"
+            ) from error
 
 
 def is_local() -> bool:

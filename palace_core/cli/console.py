@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
+import click
+
 from palace_core import progress
 from palace_core.environment import import_extra
 from palace_core.errors import PalaceError
@@ -32,6 +34,10 @@ def _cluster(address: str) -> Iterator[None]:
     from joblib import parallel_config
 
     distributed = import_extra("distributed", "dask")
+    if click.get_current_context().params.get("n_jobs") == 1:
+        raise PalaceError(
+            "--jobs 1 keeps all the work in this process, so leave out either it or --scheduler"
+        )
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS)
     except (OSError, ValueError) as error:
@@ -39,6 +45,13 @@ def _cluster(address: str) -> Iterator[None]:
             f"no Dask scheduler answers at {address} ({error}); start `dask scheduler`"
         ) from error
     with client, parallel_config(backend="dask"):
+        try:
+            if not client.nthreads():
+                client.submit(int).result(CONNECT_SECONDS)  # a task makes an adaptive cluster start a worker
+        except TimeoutError:
+            raise PalaceError(
+                f"the Dask scheduler at {address} has no worker; start `dask worker {address}`"
+            ) from None
         yield
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from palace_core.arrays import Ints
 from palace_core.data import Batch
 from palace_core.engine.blame import renumbering
-from palace_core.parallel import distribute
+from palace_core.parallel import distribute, is_local
 from palace_core.progress import track
 
 Outcome = TypeVar("Outcome")
@@ -18,6 +18,8 @@ Outcome = TypeVar("Outcome")
 CHUNK_SIZE = 40_000
 """Points, or nodes and edges. Large enough to hide Python's overhead, small enough to share out evenly."""
 CHUNK_SAMPLES = 512
+SMALLEST_CHUNK, FEWEST_CHUNKS = 5_000, 8
+"""A small batch gets smaller chunks: under a costly filtration it too needs sharing out and resuming."""
 WORTH_PROCESSES_SECONDS = 5.0
 
 
@@ -32,12 +34,13 @@ def map_chunks(
     function: Callable[[Batch], Outcome], batch: Batch, n_jobs: int, releases_gil: bool
 ) -> list[Outcome]:
     """`function` of each loaded chunk, in order."""
-    chunks = cut(batch.sizes())
+    sizes = batch.sizes()
+    chunks = cut(sizes, min(max(int(sizes.sum()) // FEWEST_CHUNKS, SMALLEST_CHUNK), CHUNK_SIZE))
     work = partial(_loaded, function)
     outcomes = []
     with track("Diagrams", len(batch)) as advance:
         prefer = "threads"
-        if not releases_gil:
+        if not releases_gil and is_local():
             # Plain Python gains only from processes, and starting them pays only for a long job.
             rows, start = chunks.pop(0), time.perf_counter()
             outcomes.append(work((rows, batch.take(rows))))
