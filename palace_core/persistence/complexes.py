@@ -9,12 +9,12 @@ from typing import Protocol
 
 import numpy as np
 
-from palace_core.arrays import Array, Floats, Ints
+from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.data import offsets_of
 from palace_core.persistence import cells
 from palace_core.persistence.delaunay import triangulate
-from palace_core.persistence.pairing import loop_bars, merge_bars
+from palace_core.persistence.pairing import cavity_bars, component_bars, loop_bars
 
 
 class Complex(Protocol):
@@ -40,8 +40,8 @@ class Planar:
         _finish_values(edge_values, self.edge_radii, self.sides, face_values, self.face_radii, s, cap)
         order, paired = edge_values.argsort(), np.zeros(len(self.edges), bool)
         return [
-            _components(heights, self.edges, edge_values, order, paired, noise),
-            _cavities(face_values, self.sides, edge_values, order, paired, noise),
+            component_bars(heights, self.edges, edge_values, order, paired, noise),
+            cavity_bars(face_values, self.sides, edge_values, order, paired, noise),
         ]
 
     def hull(self) -> Floats:
@@ -73,8 +73,8 @@ class Spatial:
         _finish_values(face_values, self.face_radii, self.sides, solid_values, self.solid_radii, s, cap)
         edge_order, in_tree = edge_values.argsort(), np.zeros(len(edge_values), bool)
         face_order, encloses = face_values.argsort(), np.zeros(len(face_values), bool)
-        components = _components(heights, self.edges, edge_values, edge_order, in_tree, noise)
-        voids = _cavities(solid_values, self.sides, face_values, face_order, encloses, noise)
+        components = component_bars(heights, self.edges, edge_values, edge_order, in_tree, noise)
+        voids = cavity_bars(solid_values, self.sides, face_values, face_order, encloses, noise)
         loops = np.empty((len(edge_values), 2))
         edges, faces = (edge_values, edge_order, in_tree), (face_values, face_order, encloses)
         count = loop_bars(*edges, *faces, self.offsets, self.boundaries, noise, loops)
@@ -85,21 +85,6 @@ class Spatial:
 
     def euler_characteristic(self, n_points: int) -> int:
         return n_points - len(self.edges) + len(self.sides) - len(self.solid_radii)
-
-
-def _components(
-    heights: Floats, edges: Ints, values: Floats, order: Ints, paired: Array, noise: float
-) -> Floats:
-    """H0 of a connected graph."""
-    bars = np.empty((len(heights), 2))
-    count = merge_bars(heights, edges, values, order, paired, False, noise, bars)
-    bars[count] = heights[heights.argmin()], np.inf
-    return bars[: count + 1]
-
-
-def _cavities(tops: Floats, sides: Ints, values: Floats, order: Ints, paired: Array, noise: float) -> Floats:
-    bars = np.empty((len(tops), 2))
-    return bars[: merge_bars(tops, sides, values, order, paired, True, noise, bars)]
 
 
 @compiled

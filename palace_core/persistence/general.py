@@ -1,11 +1,11 @@
-"""The Delaunay complex beyond three dimensions, through GUDHI."""
+"""What GUDHI computes: the Delaunay complex beyond three dimensions, and Rips homology beyond H1."""
 
 from typing import Any
 
 import numpy as np
 
 from palace_core.arrays import Floats
-from palace_core.persistence.pairing import RELATIVE_NOISE
+from palace_core.persistence.pairing import without_noise
 
 TOP_HOMOLOGY = 2
 
@@ -14,7 +14,18 @@ def tree_bars(tree: Any, top: int, noise: float) -> list[Floats]:
     """The diagrams H0 to H`top` of a GUDHI simplex tree."""
     tree.compute_persistence(homology_coeff_field=2, persistence_dim_max=tree.dimension() <= top)
     diagrams = [tree.persistence_intervals_in_dimension(degree).reshape(-1, 2) for degree in range(top + 1)]
-    return [bars[bars[:, 1] - bars[:, 0] > noise + RELATIVE_NOISE * abs(bars[:, 0])] for bars in diagrams]
+    return [without_noise(bars, noise) for bars in diagrams]
+
+
+def higher_rips_bars(distances: Floats, top: int, noise: float) -> list[Floats]:
+    """The diagrams H2 to H`top`."""
+    if top < 2:
+        return []
+    from gudhi.sklearn.rips_persistence import RipsPersistence
+
+    degrees = list(range(2, top + 1))
+    ripser = RipsPersistence(degrees, input_type="full distance matrix", homology_coeff_field=2)
+    return [without_noise(bars.reshape(-1, 2), noise) for bars in ripser.fit_transform([distances])[0]]
 
 
 class Simplicial:

@@ -11,6 +11,27 @@ from palace_core.compiled import compiled
 RELATIVE_NOISE = 1e-11
 
 
+def without_noise(bars: Floats, noise: float) -> Floats:
+    return bars[bars[:, 1] - bars[:, 0] > noise + RELATIVE_NOISE * abs(bars[:, 0])]
+
+
+def component_bars(
+    heights: Floats, edges: Ints, values: Floats, order: Ints, paired: Array, noise: float
+) -> Floats:
+    """H0 of a connected graph."""
+    bars = np.empty((len(heights), 2))
+    count = merge_bars(heights, edges, values, order, paired, False, noise, bars)
+    bars[count] = heights[heights.argmin()], np.inf
+    return bars[: count + 1]
+
+
+def cavity_bars(
+    tops: Floats, sides: Ints, values: Floats, order: Ints, paired: Array, noise: float
+) -> Floats:
+    bars = np.empty((len(tops), 2))
+    return bars[: merge_bars(tops, sides, values, order, paired, True, noise, bars)]
+
+
 @compiled
 def root_of(parents: Ints, node: int) -> int:
     # Unsigned indices spare the check for negative ones, in the hottest loop of all.

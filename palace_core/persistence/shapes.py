@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from palace_core.arrays import Floats, Ints
+from palace_core.bits import scrambled
 from palace_core.compiled import compiled
 from palace_core.persistence import kdtree
 from palace_core.persistence.complexes import Complex, cell_complex, line_complex
@@ -29,6 +30,15 @@ COORDINATE_ROUNDING = 8 * np.finfo(float).eps
 Known = TypeVar("Known")
 
 
+def neighbours_for(k: int) -> int:
+    return -(-k // NEIGHBOUR_STEP) * NEIGHBOUR_STEP
+
+
+def mean_of_nearest(distances: Floats, k: int) -> Floats:
+    """The mean of the first k rows, or of all if they are fewer, or 0."""
+    return distances[:k].sum(axis=0) / max(len(distances[:k]), 1)
+
+
 class Shape:
     """A cloud's distinct points, numbered in the order of their k-d tree.
 
@@ -48,9 +58,9 @@ class Shape:
         order, self._boxes = kdtree.build(grid[:count])
         self.grid: Floats = grid.take(order, axis=0)
         self.points: Floats = cloud.take(kept[order], axis=0)
-        self._columns = np.ascontiguousarray(self.grid.T)
+        self.columns = np.ascontiguousarray(self.grid.T)
         self._known: dict[Hashable, Any] = {}
-        offsets = self._columns - self._columns.sum(axis=1, keepdims=True) / count
+        offsets = self.columns - self.columns.sum(axis=1, keepdims=True) / count
         self.centroid_distances: Floats = np.sqrt((offsets * offsets).sum(axis=0)) * self.unit
         self.radius = float(self.centroid_distances.max())
         self.noise = NOISE * self.radius + self.rounding
@@ -67,7 +77,7 @@ class Shape:
     def delaunay(self) -> Complex:
         def build() -> Complex:
             if self.grid.shape[1] == 1:
-                return line_complex(self._columns[0], self.unit)
+                return line_complex(self.columns[0], self.unit)
             if self.grid.shape[1] > 3:
                 return Simplicial(self.grid, self.unit)
             return cell_complex(self.grid, self.unit, (COSPHERICAL * self.radius + self.rounding) / self.unit)
@@ -75,24 +85,22 @@ class Shape:
         return self.once("delaunay", build)
 
     def neighbour_distances(self, k: int) -> Floats:
-        """(k, points): the distances to the k nearest other points, or to all of them if they are fewer."""
-        count = min(-(-k // NEIGHBOUR_STEP) * NEIGHBOUR_STEP, len(self) - 1)
+        """(k, points): the distances to at least the k nearest other points, or to all of them."""
+        count = min(neighbours_for(k), len(self) - 1)
         return self.once(
-            count, lambda: kdtree.nearest_distances(self._columns, self._boxes, count) * self.unit
-        )[:k]
+            count, lambda: kdtree.nearest_distances(self.columns, self._boxes, count) * self.unit
+        )
 
     def eccentricities(self) -> Floats:
         """Each point's distance to the farthest one."""
-        return self.once(
-            "farthest", lambda: kdtree.farthest_distances(self._columns, self._boxes) * self.unit
-        )
+        return self.once("farthest", lambda: kdtree.farthest_distances(self.columns, self._boxes) * self.unit)
 
     def depths(self) -> Floats:
         """Each point's distance to the boundary of the convex hull, within the cloud's span."""
 
         def measure() -> Floats:
             clearances = np.empty(len(self))
-            kdtree.least_clearance(self._columns, self._boxes, self.delaunay().hull(), clearances)
+            kdtree.least_clearance(self.columns, self._boxes, self.delaunay().hull(), clearances)
             return clearances * self.unit
 
         return self.once("depths", measure)
@@ -154,8 +162,8 @@ def _snap(cloud: Floats, grid: Floats, kept: Ints) -> tuple[int, float, float]:
         code = 0
         for axis in range(dimension):
             grid[count, axis] = np.rint(grid[point, axis] / unit)
-            code = (code ^ code >> 29 ^ int(grid[count, axis]) + half >> DUPLICATE_BITS) * 0x5851F42D4C957F2D
-        slot, repeated = code >> 64 - bits & len(table) - 1, False
+            code = scrambled(code ^ int(grid[count, axis]) + half >> DUPLICATE_BITS)
+        slot, repeated = code & len(table) - 1, False
         while table[slot] and not repeated:
             repeated = True
             for axis in range(dimension):

@@ -1,6 +1,7 @@
 """What the filtrations of a cloud's complex have in common."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -12,7 +13,10 @@ from palace_core.persistence.shapes import MAX_DELAUNAY_DIMENSION, Shape
 
 MOST_POINTS = {4: 20_000, 5: 2_000, 6: 500}
 """By dimension. The Delaunay complex of so many points takes about a minute."""
-WITHOUT_DELAUNAY = "rips:points=200, density:complex=neighbours or sweep:complex=neighbours"
+WITHOUT_DELAUNAY = "rips, rips:points=200 or rips-sweep"
+MAX_NEIGHBOURS = 1000
+
+Member = TypeVar("Member", bound=Filtration)
 
 
 def shapes_of(filtration: Filtration, batch: Clouds) -> list[Shape]:
@@ -26,6 +30,20 @@ def packed(samples: Sequence[Sequence[Floats]], top: int) -> Diagrams:
     return Diagrams(
         {f"H{degree}": Bars.of(part) if part else Bars.empty(0) for degree, part in enumerate(parts)}
     )
+
+
+def require_neighbours(filtration: Filtration, k: int) -> None:
+    filtration.require("k", 1 <= k <= MAX_NEIGHBOURS, f"between 1 and {MAX_NEIGHBOURS}")
+
+
+def with_signs(members: Sequence[Member], sign: int | None) -> list[Member]:
+    return [member.fresh(sign=one) for member in members for one in ([sign] if sign else [1, -1])]
+
+
+def family_diagrams(family: Filtration, batch: Batch) -> Diagrams:
+    """The diagrams of all the members, for a caller that has not expanded the family."""
+    parts = {member.spec(): member.diagrams(batch).parts for member in family.expand(batch)}
+    return Diagrams({f"{spec}/{name}": bars for spec in parts for name, bars in parts[spec].items()})
 
 
 def dimension_of(batch: Batch) -> int:
@@ -42,11 +60,8 @@ class ShapeFiltration(Filtration):
         """The diagrams from H0 upwards."""
         raise NotImplementedError
 
-    def needs_delaunay(self) -> bool:
-        return True
-
     def check(self, batch: Batch) -> None:
-        if not self.needs_delaunay() or (dimension := dimension_of(batch)) <= 3:
+        if (dimension := dimension_of(batch)) <= 3:
             return
         if dimension > MAX_DELAUNAY_DIMENSION:
             raise PalaceError(
@@ -63,5 +78,5 @@ class ShapeFiltration(Filtration):
 
     def diagrams(self, batch: Clouds) -> Diagrams:
         self.check(batch)
-        top = 2 if self.needs_delaunay() and batch.dimension > 2 else 1
+        top = 2 if batch.dimension > 2 else 1
         return packed(self.each(self.bars, shapes_of(self, batch)), top)  # type: ignore[arg-type]

@@ -9,15 +9,18 @@ import numpy as np
 from palace_core.arrays import Floats
 from palace_core.data import Batch, Clouds, Diagrams
 from palace_core.errors import PalaceError
-from palace_core.persistence.shapes import Shape
-from palace_plugins.filtrations.clouds.base import ShapeFiltration, dimension_of
-
-MAX_NEIGHBOURS = 1000
+from palace_core.persistence.shapes import Shape, mean_of_nearest
+from palace_plugins.filtrations.clouds.base import (
+    ShapeFiltration,
+    dimension_of,
+    family_diagrams,
+    require_neighbours,
+    with_signs,
+)
 
 
 def mean_neighbour_distances(shape: Shape, k: int) -> Floats:
-    distances = shape.neighbour_distances(k)
-    return distances.sum(axis=0) / max(len(distances), 1)
+    return mean_of_nearest(shape.neighbour_distances(k), k)
 
 
 class Density(ShapeFiltration):
@@ -28,7 +31,7 @@ class Density(ShapeFiltration):
     k: int = 10
 
     def __post_init__(self) -> None:
-        self.require("k", 1 <= self.k <= MAX_NEIGHBOURS, f"between 1 and {MAX_NEIGHBOURS}")
+        require_neighbours(self, self.k)
 
     def bars(self, shape: Shape) -> list[Floats]:
         return shape.delaunay().bars(mean_neighbour_distances(shape, self.k), 0.0, shape.noise)
@@ -50,7 +53,7 @@ class Sweep(ShapeFiltration):
         self.require("function", self.function in (None, *FUNCTIONS), f"one of {', '.join(FUNCTIONS)}")
         self.require("sign", self.sign in (None, 1, -1), "1 or -1")
         self.require("s", isfinite(self.s) and self.s >= 0, "finite and at least 0")
-        self.require("k", 1 <= self.k <= MAX_NEIGHBOURS, f"between 1 and {MAX_NEIGHBOURS}")
+        require_neighbours(self, self.k)
         self.require("axis", self.axis is None or self.axis >= 0, "at least 0")
         self.require("angle", self.angle is None or isfinite(self.angle), "finite")
         self.require("angle", self.angle is None or self.axis is None, "left out when axis is given")
@@ -68,9 +71,7 @@ class Sweep(ShapeFiltration):
             members = [self.fresh(axis=axis) for axis in range(dimension_of(training))]
         else:
             members = [self]
-        return [
-            member.fresh(sign=sign) for member in members for sign in ([self.sign] if self.sign else [1, -1])
-        ]
+        return with_signs(members, self.sign)
 
     def check(self, batch: Batch) -> None:
         super().check(batch)
@@ -83,10 +84,9 @@ class Sweep(ShapeFiltration):
 
     def diagrams(self, batch: Clouds) -> Diagrams:
         members = self.expand(batch)
-        if len(members) == 1:
-            return ShapeFiltration.diagrams(members[0], batch)
-        parts = {member.spec(): member.diagrams(batch).parts for member in members}
-        return Diagrams({f"{spec} {name}": bars for spec in parts for name, bars in parts[spec].items()})
+        return (
+            ShapeFiltration.diagrams(members[0], batch) if len(members) == 1 else family_diagrams(self, batch)
+        )
 
     def bars(self, shape: Shape) -> list[Floats]:
         heights = FUNCTIONS[str(self.function)](shape, self)
