@@ -2,8 +2,10 @@
 
 from palace_core.contracts import Experiment
 from palace_core.hookspecs import hookimpl
+from palace_plugins.experiments.graphs import GraphTable, Selectors
+from palace_plugins.experiments.orbit import Orbit
 
 
 @hookimpl
 def palace_experiments() -> list[type[Experiment]]:
-    return []
+    return [Orbit, GraphTable, Selectors]
