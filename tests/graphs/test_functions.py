@@ -1,5 +1,7 @@
 """Each node and edge function against NetworkX or its definition."""
 
+from collections import Counter
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -121,6 +123,23 @@ def test_label_diffusion_expands_into_degrees_and_pairs(by, labels, expected):
     members = build(f"label-diffusion:by={by}").expand(graphs)
     assert [member.spec() for member in members] == [f"label-diffusion:{one}" for one in expected]
     members[0].check(graphs)
+
+
+@pytest.mark.parametrize("has_labels", [True, False])
+def test_neighbourhoods_are_the_commonest_stars(has_labels):
+    originals = [network if has_labels else nx.Graph(list(network.edges)) for network in zoo()[1:10]]
+    stars = []
+    for network in originals:
+        labels = {node: data.get("label", network.degree(node)) for node, data in network.nodes(data=True)}
+        for node in range(len(network)):
+            arms = sorted((labels[other], edge.get("label")) for other, edge in network[node].items())
+            stars.append((labels[node], *arms))
+    graphs, counts = pack(originals), Counter(stars)
+    members = build("label-diffusion:by=neighbourhood,count=6,steps=0").expand(graphs)
+    marked = [np.flatnonzero(build(member.spec()).packed_node_values(graphs)) for member in members]
+    assert [len(nodes) for nodes in marked] == [count for _, count in counts.most_common(6)]
+    for nodes in marked:
+        assert nodes.tolist() == [node for node, star in enumerate(stars) if star == stars[nodes[0]]]
 
 
 def test_a_label_may_be_text_or_absent_from_a_graph():

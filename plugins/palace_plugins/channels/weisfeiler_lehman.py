@@ -12,6 +12,7 @@ from palace_core.bits import ones_in, scrambled
 from palace_core.compiled import compiled, inlined
 from palace_core.contracts import Channel
 from palace_core.data import Graphs, Ragged
+from palace_plugins.filtrations.graphs.colours import colours
 
 MAX_ROUNDS = 100
 # A token that at least one pair of graphs in this many shares is cheaper as a bit than in a list.
@@ -30,12 +31,8 @@ class WeisfeilerLehman(Channel):
         self.require("rounds", self.rounds in range(MAX_ROUNDS + 1), f"a whole number from 0 to {MAX_ROUNDS}")
 
     def describe(self, batch: Graphs) -> Ragged:
-        labels = batch.degrees() if batch.node_labels is None else batch.node_labels
-        bonds = batch.edge_labels if self.edge_labels else None
-        if bonds is None:
-            bonds = np.zeros(len(batch.edges), dtype=np.int64)
         table = _table(np.diff(batch.node_offsets).max(initial=0))
-        tokens = _tokens(*batch.adjacency(), batch.node_offsets, labels.copy(), bonds, self.rounds, table)
+        tokens = _tokens(colours(batch, self.rounds, self.edge_labels), batch.node_offsets, table)
         return Ragged(tokens, batch.node_offsets * (self.rounds + 1))
 
     def gram(self, left: Ragged, right: Ragged) -> Floats:
@@ -77,31 +74,15 @@ def _slot(table: Ints, key: int) -> int:
 
 
 @compiled
-def _tokens(
-    starts: Ints,
-    neighbours: Ints,
-    edges: Ints,
-    offsets: Ints,
-    labels: Ints,
-    bonds: Ints,
-    rounds: int,
-    table: Ints,
-) -> Ints:
-    tokens = np.empty(len(labels) * (rounds + 1), np.int64)
-    refined, slots = np.empty(len(labels), np.int64), np.empty(len(labels), np.int64)
+def _tokens(labels: Ints, offsets: Ints, table: Ints) -> Ints:
+    tokens, slots = np.empty(labels.size, np.int64), np.empty(labels.shape[1], np.int64)
     repeats = np.empty(len(table), np.int64)
     written = 0
     for graph in range(len(offsets) - 1):
         first, last = offsets[graph], offsets[graph + 1]
-        for done in range(rounds + 1):
+        for done in range(len(labels)):
             for node in range(first, last):
-                label = scrambled(labels[node])
-                if done:
-                    for arc in range(starts[node], starts[node + 1]):
-                        label += scrambled(labels[neighbours[arc]] * 3 + scrambled(bonds[edges[arc]]))
-                refined[node] = label | 1
-            for node in range(first, last):
-                label = labels[node] = refined[node]
+                label = labels[done, node]
                 slot = slots[node] = _slot(table, label)
                 repeats[slot] = repeats[slot] + 1 if table[slot] else 1
                 table[slot] = label

@@ -12,13 +12,23 @@ SINGLES = (
     *(f"heat-kernel:t={t}" for t in TIMES),
     *("jaccard", "adamic-adar", "resource-allocation", "edge-betweenness", "ollivier-ricci", "forman-ricci"),
 )
-# The authors join degree, betweenness, a curvature or the node label to another function, or two times.
-_COMMON_PARTNERS = ("heat-kernel:t=1", "heat-kernel:t=10", "closeness", "pagerank", "jaccard")
-_LEADS = ("node-label", "degree", "betweenness", "ollivier-ricci", "forman-ricci")
-PAIRS = (
-    *(f"{lead}+{other}" for at, lead in enumerate(_LEADS) for other in _LEADS[at + 1 :] + _COMMON_PARTNERS),
-    *(f"heat-kernel:t={t}+heat-kernel:t={u}" for t, u in ((0.1, 1), (0.1, 10), (0.5, 5), (1, 10), (10, 100))),
-)
+_HEAT = {t: f"heat-kernel:t={t}" for t in TIMES}
+_CURVATURES = ("ollivier-ricci", "forman-ricci")
+# The authors' 40 pairs.
+_PARTNERS = {
+    "degree": (
+        *("betweenness", "closeness", "eigenvector", "pagerank", "clustering", "core-number", "jaccard"),
+        *(*_CURVATURES, _HEAT[1], _HEAT[10], _HEAT[100], "node-label"),
+    ),
+    "betweenness": ("closeness", "jaccard", *_CURVATURES, _HEAT[1], _HEAT[10]),
+    "node-label": ("betweenness", "clustering", "jaccard", "adamic-adar", *_CURVATURES, _HEAT[1], _HEAT[10]),
+    "ollivier-ricci": ("clustering", "core-number", _HEAT[1], _HEAT[10]),
+    _HEAT[10]: ("forman-ricci", "jaccard", "adamic-adar", "edge-betweenness", _HEAT[0.1], _HEAT[1]),
+    _HEAT[0.1]: (_HEAT[100],),
+    _HEAT[0.5]: (_HEAT[5],),
+    _HEAT[2]: (_HEAT[25],),
+}
+PAIRS = tuple(f"{first}+{second}" for first, seconds in _PARTNERS.items() for second in seconds)
 
 CLOUDS = Recipe(
     filtration=("alpha", "density:k=10", "density:k=15"),

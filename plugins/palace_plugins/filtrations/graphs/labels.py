@@ -10,8 +10,11 @@ from palace_core.contracts import Filtration
 from palace_core.data import Graphs
 from palace_core.errors import PalaceError
 from palace_core.graph_filtrations import NodeFiltration
+from palace_plugins.filtrations.graphs.colours import colours
 from palace_plugins.filtrations.graphs.walks import require_steps, smoothed
 from palace_plugins.kinds.labels import label_codes
+
+TRAITS = ("label", "degree", "neighbourhood")
 
 
 class NodeLabel(NodeFiltration):
@@ -29,10 +32,11 @@ class NodeLabel(NodeFiltration):
 
 
 class LabelDiffusion(NodeFiltration):
-    """The indicator of a node label, degree or both, smoothed by a lazy random walk.
+    """The indicator of a node label, degree or neighbourhood, smoothed by a lazy random walk.
 
-    Without `label` or `degree` it stands for the `count` most frequent of what `by` names. Graphs without
-    labels have their degrees as pairs.
+    With none of the three given, it stands for the `count` most frequent of what `by` names. A pair is a label
+    and a degree, or the degree alone where there are no labels. A neighbourhood is a node's Weisfeiler-Lehman
+    colour after one round.
     """
 
     name = "label-diffusion"
@@ -40,43 +44,44 @@ class LabelDiffusion(NodeFiltration):
 
     label: int | str | None = None
     degree: int | None = None
+    neighbourhood: int | None = None
     steps: int = 3
     count: int = 8
-    by: Literal["label", "degree", "pair"] = "label"
+    by: Literal["label", "degree", "pair", "neighbourhood"] = "label"
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_steps(self, self.steps)
         self.require("degree", self.degree is None or self.degree >= 0, "at least 0")
         self.require("count", self.count >= 1, "at least 1")
-        self.require("by", self.by in ("label", "degree", "pair"), "label, degree or pair")
+        self.require("by", self.by in (*TRAITS, "pair"), "label, degree, pair or neighbourhood")
 
     def check(self, batch: Graphs) -> None:
-        if self.label is not None or (self.degree is None and self.by == "label"):
-            _needed(self, batch.node_labels, "labels")
+        if "label" in (self._given() or [self.by]):
+            self._trait(batch, "label")
 
     def expand(self, training: Graphs) -> Sequence[Filtration]:
-        if self.label is not None or self.degree is not None:
+        if self._given():
             return [self]
-        self.check(training)
-        columns = {}
-        if self.by != "degree" and training.node_labels is not None:
-            columns["label"] = training.node_labels
-        if self.by != "label":
-            columns["degree"] = training.degrees()
+        pair = ["degree"] if training.node_labels is None else ["label", "degree"]
+        traits = pair if self.by == "pair" else [self.by]
         member = self.fresh(count=type(self).count, by=type(self).by)
-        rows = _commonest(list(columns.values()), self.count)
-        return [member.fresh(**dict(zip(columns, row, strict=True))) for row in rows]
+        rows = _commonest([self._trait(training, trait) for trait in traits], self.count)
+        return [member.fresh(**dict(zip(traits, row, strict=True))) for row in rows]
 
     def packed_node_values(self, graphs: Graphs) -> Floats:
-        self.check(graphs)
-        self.require("label", self.label is not None or self.degree is not None, "given, outside training")
-        marked = np.ones(graphs.node_offsets[-1], dtype=bool)
-        if self.label is not None:
-            marked &= graphs.node_labels == label_codes([self.label])[0]
-        if self.degree is not None:
-            marked &= graphs.degrees() == self.degree
-        return smoothed(graphs, marked, self.steps)
+        given = self._given()
+        self.require("label", bool(given), "given, outside training")
+        matches = [self._trait(graphs, trait) == label_codes([value])[0] for trait, value in given.items()]
+        return smoothed(graphs, np.logical_and.reduce(matches), self.steps)
+
+    def _given(self) -> dict[str, int | str]:
+        return {trait: getattr(self, trait) for trait in TRAITS if getattr(self, trait) is not None}
+
+    def _trait(self, graphs: Graphs, trait: str) -> Ints:
+        if trait == "neighbourhood":
+            return graphs.shared(trait, lambda: colours(graphs, rounds=1)[1])
+        return _needed(self, graphs.node_labels, "labels") if trait == "label" else graphs.degrees()
 
 
 class NodeAttribute(NodeFiltration):
