@@ -132,7 +132,7 @@ def test_lazy_samples_are_read_by_the_workers(client, streams, filtration):
 
 def test_fits_that_are_tasks_themselves_do_not_block_the_workers(client):
     def fitted(seed):
-        estimator = PalaceClassifier(filtration=probe.Probe, random_state=seed)
+        estimator = PalaceClassifier(filtration=probe.Probe, risk=None, random_state=seed)
         return estimator.fit(DATA.samples[:60], DATA.labels[:60]).decision_function(DATA.samples[60:80])
 
     with parallel_config(backend="dask"):
@@ -183,7 +183,7 @@ def test_a_scheduler_that_is_absent_or_has_no_worker_is_named(monkeypatch):
 
 def test_a_scheduler_that_goes_away_is_an_error():
     with (
-        distributed.LocalCluster(n_workers=1, processes=False, **LOOPBACK) as small,
+        distributed.LocalCluster(n_workers=1, processes=False, protocol="tcp", **LOOPBACK) as small,
         distributed.Client(small.scheduler_address, timeout=1),
         parallel_config(backend="dask"),
     ):
