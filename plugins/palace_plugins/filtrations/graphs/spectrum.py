@@ -15,9 +15,13 @@ from palace_core.data import Graph, Graphs, offsets_of
 
 SAMPLE_POINTS = 2048
 NEGLIGIBLE = 1e-14
-# Asking for a little more than is needed lets nearby functions use the same moments.
-USUAL_STEPS = (1, 2, 4, 8, 16, 40)
-WALKS_AT_ONCE = 32
+WALKS_AT_ONCE = 64
+CACHE_LINE = 64
+
+
+def expect(graphs: Graphs, function: Callable[[Floats], Floats]) -> None:
+    """Announce a function, so that the moments are computed once, as far as the most demanding one needs."""
+    graphs.shared("expected terms", list).append(len(_chebyshev(function)))
 
 
 def diagonal(graphs: Graphs, function: Callable[[Floats], Floats]) -> Floats:
@@ -63,14 +67,17 @@ class _Spectra:
         )
         self.offsets = renumbered[graphs.node_offsets]
         self.moments = np.ones((1, renumbered[-1]))
+        self.expected: list[int] = graphs.shared("expected terms", list)
 
     def diagonal(self, function: Callable[[Floats], Floats]) -> Floats:
         coefficients = _chebyshev(function)
         if len(coefficients) > len(self.moments):
-            needed = len(coefficients) // 2
-            steps = next((usual for usual in USUAL_STEPS if usual >= needed), needed)
+            steps = max([len(coefficients), *self.expected]) // 2
             self.moments = np.ones((2 * steps + 1, self.offsets[-1]))
-            _fill_moments(*self.matrix, self.offsets, self.moments)
+            largest = int(np.diff(self.offsets).max(initial=0))
+            _fill_moments(
+                *self.matrix, self.offsets, *map(_aligned_rows, (largest, largest, 2)), self.moments
+            )
         # Term by term: a matrix product would round by a node's place in the batch.
         sums = np.zeros(self.offsets[-1])
         for coefficient, moment in zip(coefficients, self.moments, strict=False):
@@ -88,6 +95,13 @@ def _chebyshev(function: Callable[[Floats], Floats]) -> Floats:
     coefficients = np.fft.rfft(function(around)).real / SAMPLE_POINTS
     coefficients[0] /= 2
     return coefficients[: np.argmax(coefficients < NEGLIGIBLE)]
+
+
+def _aligned_rows(count: int) -> Floats:
+    """Zeros, a column a walk. Rows that start on a cache line make the products half as fast again."""
+    room = np.zeros(count * WALKS_AT_ONCE + CACHE_LINE // 8)
+    skipped = -room.ctypes.data % CACHE_LINE // 8
+    return room[skipped : skipped + count * WALKS_AT_ONCE].reshape(count, WALKS_AT_ONCE)
 
 
 def _eigenpairs(graph: Graph) -> tuple[Floats, Floats]:
@@ -125,21 +139,25 @@ def _first_twins(starts: Ints, neighbours: Ints) -> Ints:
 
 
 @compiled
-def _fill_moments(starts: Ints, neighbours: Ints, weights: Floats, offsets: Ints, moments: Floats) -> None:
+def _fill_moments(
+    starts: Ints,
+    neighbours: Ints,
+    weights: Floats,
+    offsets: Ints,
+    old: Floats,
+    new: Floats,
+    sums: Floats,
+    moments: Floats,
+) -> None:
     """Row k of `moments` becomes the diagonal of T_k(S), two rows for each product."""
-    largest = 0
-    for graph in range(len(offsets) - 1):
-        largest = max(largest, offsets[graph + 1] - offsets[graph])
-    width = WALKS_AT_ONCE
-    old, new = np.zeros((largest, width)), np.zeros((largest, width))
-    sums = np.zeros((2, width))
-    ball, visits = np.empty(largest, np.int64), np.empty(largest, np.int64)
-    for node in range(largest):
+    ball, visits = np.empty(len(old), np.int64), np.empty(len(old), np.int64)
+    for node in range(len(old)):
         visits[node] = -1
     for graph in range(len(offsets) - 1):
         base = offsets[graph]
-        for block in range(base, offsets[graph + 1], width):
-            n_walks = min(width, offsets[graph + 1] - block)
+        for block in range(base, offsets[graph + 1], WALKS_AT_ONCE):
+            n_walks = min(WALKS_AT_ONCE, offsets[graph + 1] - block)
+            width = (n_walks + 31) // 32 * 32  # vector instructions then leave no scalar tail
             for walk in range(n_walks):
                 ball[walk] = block - base + walk
                 visits[ball[walk]] = block
@@ -155,7 +173,9 @@ def _fill_moments(starts: Ints, neighbours: Ints, weights: Floats, offsets: Ints
                             reached += 1
                 expanded = frontier
                 old, new = new, old
-                _advance(starts, neighbours, weights, base, ball, reached, min(step, 2), old, new, sums)
+                _advance(
+                    starts, neighbours, weights, base, ball[:reached], width, min(step, 2), old, new, sums
+                )
                 for walk in range(n_walks):
                     moments[2 * step - 1, block + walk] = 2 * sums[0, walk]
                     moments[2 * step, block + walk] = 2 * sums[1, walk] - 1
@@ -172,24 +192,26 @@ def _advance(
     weights: Floats,
     base: int,
     ball: Ints,
-    reached: int,
+    width: int,
     factor: int,
     old: Floats,
     new: Floats,
     sums: Floats,
 ) -> None:
     """Set new = factor × S old - new on the ball, and add each walk's new · old and new · new to `sums`."""
-    width = old.shape[1]
-    for place in range(reached):
-        node = ball[place]
-        first, last = starts[base + node], starts[base + node + 1]
-        other, weight = neighbours[first] - base, factor * weights[first]
-        for walk in range(width):
-            new[node, walk] = weight * old[other, walk] - new[node, walk]
-        for slot in range(first + 1, last):
-            other, weight = neighbours[slot] - base, factor * weights[slot]
+    for member in ball:
+        node, last, sign = np.uint64(member), starts[base + member + 1] - 1, -1.0
+        # Three neighbours share each pass over the row. One past the last has the weight 0.
+        for slot in range(starts[base + member], last + 1, 3):
+            second, third = min(slot + 1, last), min(slot + 2, last)
+            a, x = np.uint64(neighbours[slot] - base), factor * weights[slot]
+            b, y = np.uint64(neighbours[second] - base), factor * weights[second] * (slot < second)
+            c, z = np.uint64(neighbours[third] - base), factor * weights[third] * (second < third)
             for walk in range(width):
-                new[node, walk] += weight * old[other, walk]
+                new[node, walk] = (
+                    sign * new[node, walk] + x * old[a, walk] + y * old[b, walk] + z * old[c, walk]
+                )
+            sign = 1.0
         for walk in range(width):
             value = new[node, walk]
             sums[0, walk] += value * old[node, walk]

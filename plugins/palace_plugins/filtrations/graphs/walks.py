@@ -12,11 +12,25 @@ from palace_plugins.filtrations.graphs.limits import refuse_huge
 MAX_STEPS = 10_000
 
 
-class HeatKernel(NodeFiltration):
+class Spectral(NodeFiltration):
+    """The diagonal of a function of the normalised adjacency matrix."""
+
+    releases_gil = True
+
+    def function(self, eigenvalues: Floats) -> Floats:
+        raise NotImplementedError
+
+    def check(self, batch: Graphs) -> None:
+        spectrum.expect(batch, self.function)
+
+    def packed_node_values(self, graphs: Graphs) -> Floats:
+        return spectrum.diagonal(graphs, self.function)
+
+
+class HeatKernel(Spectral):
     """The heat kernel signature at time `t`, under the normalised Laplacian."""
 
     name = "heat-kernel"
-    releases_gil = True
 
     t: float = 10.0
 
@@ -26,16 +40,16 @@ class HeatKernel(NodeFiltration):
 
     def check(self, batch: Graphs) -> None:
         refuse_huge(self, batch)
+        super().check(batch)
 
-    def packed_node_values(self, graphs: Graphs) -> Floats:
-        return spectrum.diagonal(graphs, lambda eigenvalues: np.exp(self.t * (eigenvalues - 1)))
+    def function(self, eigenvalues: Floats) -> Floats:
+        return np.exp(self.t * (eigenvalues - 1))
 
 
-class ReturnProbability(NodeFiltration):
+class ReturnProbability(Spectral):
     """The chance that a lazy random walk is back at its start after `steps` steps."""
 
     name = "return-probability"
-    releases_gil = True
 
     steps: int = 4
 
@@ -43,8 +57,8 @@ class ReturnProbability(NodeFiltration):
         super().__post_init__()
         require_steps(self, self.steps)
 
-    def packed_node_values(self, graphs: Graphs) -> Floats:
-        return spectrum.diagonal(graphs, lambda eigenvalues: ((1 + eigenvalues) / 2) ** self.steps)
+    def function(self, eigenvalues: Floats) -> Floats:
+        return ((1 + eigenvalues) / 2) ** self.steps
 
 
 class PageRank(NodeFiltration):
