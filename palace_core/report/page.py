@@ -17,7 +17,8 @@ from palace_core.evaluation import Evaluation
 from palace_core.files import atomic
 from palace_core.progress import track
 from palace_core.report.contributions import measure_contributions, plot_contributions
-from palace_core.report.results import MOST_CLASSES, confusion, plot_baselines, plot_certified, plot_confusion
+from palace_core.report.results import confusion, plot_baselines, plot_certified, plot_confusion
+from palace_core.report.style import MOST_CLASSES
 from palace_core.report.topology import NothingToDraw, plot_examples, plot_landmarks
 
 LISTED_MISTAKES = 10

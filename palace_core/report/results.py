@@ -8,9 +8,18 @@ from matplotlib.ticker import PercentFormatter
 from palace_core.arrays import Ints
 from palace_core.certificates.boundary import cuts
 from palace_core.evaluation import Evaluation
-from palace_core.report.style import BLUE, GREY, LITERAL, ORANGE, WIDTH, accuracy_bars, plain_axes, shortened
+from palace_core.report.style import (
+    BLUE,
+    GREY,
+    LITERAL,
+    MOST_CLASSES,
+    ORANGE,
+    WIDTH,
+    accuracy_bars,
+    plain_axes,
+    shortened,
+)
 
-MOST_CLASSES = 80
 MOST_NUMBERED = 20
 CURVE_POINTS = 400
 

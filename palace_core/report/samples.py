@@ -9,9 +9,11 @@ from matplotlib.collections import LineCollection
 
 from palace_core.arrays import Floats
 from palace_core.data import Graph
-from palace_core.report.style import COLOURS, GREY
+from palace_core.report.style import GREY
 
 INK = "#33404d"
+NODE_COLOURS = (INK, "#b9c0c8", "#e08a9b", "#8a6d4b", "#9db56a", "#8d86c9", "#6fb7b0")
+"""Unlike the colours of the diagrams beside them."""
 MOST_POINTS = 2000
 MOST_NODES = 300
 """Laying out takes the cube of this."""
@@ -57,7 +59,7 @@ def _graph(axes: Axes, graph: Graph) -> None:
     lines = list(places[np.column_stack(adjacency.nonzero())])
     axes.add_collection(LineCollection(lines, colors=GREY, linewidths=0.6, rasterized=True))
     labels = graph.node_labels
-    _dots(axes, places, INK if labels is None else np.take(COLOURS, labels[nodes], mode="wrap"))
+    _dots(axes, places, INK if labels is None else np.take(NODE_COLOURS, labels[nodes], mode="wrap"))
 
 
 def _image(axes: Axes, pixels: Floats) -> None:

@@ -9,6 +9,7 @@ from matplotlib.ticker import PercentFormatter
 
 WIDTH = 9.6
 """In inches. The page shows a figure at its natural size, so that all text is equally large."""
+MOST_CLASSES = 80
 BLUE, ORANGE, GREEN, GREY = "#1f66a8", "#d9690a", "#2a8a5c", "#9aa3ad"
 COLOURS = (BLUE, ORANGE, GREEN, "#a0489c", "#c9a400", "#5ab4d8", "#b03030", "#555555")
 LITERAL: dict[str, Any] = {"parse_math": False}

@@ -1,6 +1,7 @@
 """Plots of what the model sees: samples with their diagrams, and landmarks over the bars."""
 
 import math
+import textwrap
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -16,10 +17,11 @@ from palace_core.errors import PalaceError
 from palace_core.evaluation import Evaluation
 from palace_core.landmarks.configuration import Configuration
 from palace_core.report.samples import painter, thinned
-from palace_core.report.style import BLUE, COLOURS, GREY, LITERAL, ORANGE, WIDTH, shortened
+from palace_core.report.style import BLUE, COLOURS, GREY, LITERAL, MOST_CLASSES, ORANGE, WIDTH, shortened
 
 EXAMPLE_COLUMNS = 4
-MOST_CLASSES = 80
+LONG_BARS = 3
+"""This many of each diagram set the examples' scale."""
 MOST_BLOCKS, BLOCK_COLUMNS = 6, 3
 BAR_ROWS, MOST_BARS = 200, 5000
 
@@ -45,7 +47,8 @@ def plot_examples(evaluation: Evaluation, filtration: int = 0) -> Figure:
         raise NothingToDraw(f"{problem.kind.name} cannot be drawn, and the recipe makes no diagrams of them")
     diagrams = problem.store.extract(model.extractor, rows, 1).diagrams
     parts = {block.part: block.bars(diagrams) for block in blocks}
-    limits = _limits([bars.values for bars in parts.values()])
+    longest = [bars[np.ptp(bars, axis=1).argsort()[-LONG_BARS:]] for part in parts.values() for bars in part]
+    limits = _limits(np.concatenate([np.empty((0, 2)), *longest]))
 
     # Placed by hand, in inches: automatic layout takes seconds for this many axes.
     cell, side, caption, top = WIDTH / EXAMPLE_COLUMNS, 1.08, 0.42, 0.35 * bool(blocks)
@@ -60,7 +63,8 @@ def plot_examples(evaluation: Evaluation, filtration: int = 0) -> Figure:
     for at, row in enumerate(rows):
         left = at % EXAMPLE_COLUMNS * cell + 0.02
         bottom = height - top - (at // EXAMPLE_COLUMNS + 1) * (side + caption)
-        name = shortened(problem.classes[problem.labels[row]], 26)
+        label = problem.classes.tolist()[problem.labels[row]]
+        name = shortened(label if isinstance(label, str) and len(label) > 2 else f"Class {label}", 26)
         figure.text(left / WIDTH, (bottom + side + 0.07) / height, name, weight="bold", fontsize=9, **LITERAL)
         if paint:
             paint(panel(left, bottom), samples[at])
@@ -108,29 +112,31 @@ def plot_landmarks(evaluation: Evaluation, filtrations: Sequence[int] | None = N
     diagrams = problem.store.extract(model.extractor, thinned(len(problem.labels), BAR_ROWS), 1).diagrams
     columns = min(len(shown), BLOCK_COLUMNS)
     lines, side = math.ceil(len(shown) / columns), WIDTH / BLOCK_COLUMNS
-    figure = Figure((side * columns, (side + 0.25) * lines), layout="constrained")
+    figure = Figure((side * columns, (side + 0.4) * lines), layout="constrained")
     for at, (_, _, block, landmarks) in enumerate(shown):
-        axes = figure.add_subplot(lines, columns, at + 1, xlabel="Birth", ylabel="Death")
+        axes = figure.add_subplot(lines, columns, at + 1)
         draw_landmarks(axes, block.bars(diagrams).values, landmarks)
-        spec = shortened(model.extractor.sources[block.source].spec(), 38)
-        title = f"{spec}\n{shortened(block.part)}, {len(landmarks)} landmark{'s' * (len(landmarks) > 1)}"
-        axes.set_title(title, fontsize=9, **LITERAL)
+        spec = shortened(model.extractor.sources[block.source].spec(), 70).replace(",", ", ")
+        count = f"{len(landmarks)} landmark{'s' * (len(landmarks) > 1)}"
+        axes.set_title(f"{textwrap.fill(spec, 38)}\n{shortened(block.part)}, {count}", fontsize=9, **LITERAL)
         axes.tick_params(labelsize=8)
     return figure
 
 
 def draw_landmarks(axes: Axes, bars: Floats, landmarks: Configuration) -> None:
+    """Landmarks as orange points in their squares, over `bars`."""
     corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)])
-    squares = landmarks.positions[:, None] + landmarks.radii[:, None, None] * corners
-    axes.add_collection(
-        PolyCollection(list(squares), facecolors="none", edgecolors=ORANGE, alpha=0.45, lw=0.6)
-    )
+    squares = list(landmarks.positions[:, None] + landmarks.radii[:, None, None] * corners)
+    faint = float(np.clip(20 / len(landmarks), 0.25, 0.7))
+    axes.add_collection(PolyCollection(squares, facecolors="none", edgecolors=ORANGE, alpha=faint, lw=0.5))
     shown = bars[thinned(len(bars), MOST_BARS)]
-    axes.scatter(*shown.T, s=5, color=BLUE, alpha=0.4, linewidths=0, rasterized=True)
-    axes.scatter(*landmarks.positions.T, s=7, color=ORANGE, linewidths=0, zorder=3)
-    limits = _limits([shown, landmarks.positions])
+    axes.scatter(*shown.T, s=9, color=BLUE, alpha=0.45, linewidths=0, rasterized=True)
+    axes.scatter(*landmarks.positions.T, s=5, color=ORANGE, linewidths=0, zorder=3)
+    low, high = limits = _limits(landmarks.positions)
+    if beyond := np.count_nonzero(((landmarks.positions < low) | (landmarks.positions > high)).any(axis=1)):
+        axes.text(1, 0.03, f"{beyond} beyond the frame", transform=axes.transAxes, ha="right", fontsize=8)
     axes.plot(limits, limits, color=GREY, linewidth=0.6)
-    axes.set(xlim=limits, ylim=limits, aspect="equal")
+    axes.set(xlim=limits, ylim=limits, aspect="equal", xlabel="Birth", ylabel="Death")
     axes.spines[["top", "right"]].set_visible(False)
 
 
@@ -138,7 +144,11 @@ def _colour(index: int) -> str:
     return COLOURS[index % len(COLOURS)]
 
 
-def _limits(bars: Sequence[Floats]) -> tuple[float, float]:
-    values = np.concatenate([np.empty((0, 2)), *bars])
-    low, high = (values.min(), values.max()) if len(values) else (0, 1)
+def _limits(values: Floats) -> tuple[float, float]:
+    """A frame for these bars, without the few that lie far beyond the rest, as slivers on a cloud's hull do."""
+    if not len(values):
+        return 0, 1
+    low, high = np.quantile(values[:, 0], 0.1), np.quantile(values[:, 1], 0.9)
+    near = values[(values[:, 0] >= low - 2 * (high - low)) & (values[:, 1] <= high + 2 * (high - low))]
+    low, high = near.min(), near.max()
     return float(low - 0.06 * (high - low)), float(high + 0.06 * (high - low))
