@@ -27,13 +27,14 @@ LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "gudhi")
 @click.command("reproduce")
 @click.argument("name", metavar="[EXPERIMENT]", required=False)
 @click.option("--quick", is_flag=True, help="A small version that only shows that the experiment runs.")
-@click.option("--fresh", is_flag=True, help="Discard the steps of an interrupted run.")
+@click.option("--fresh", is_flag=True, help="Discard the steps kept from earlier runs.")
 @jobs_option
 @json_option
 def command(name: str | None, quick: bool, fresh: bool, n_jobs: int, as_json: bool) -> None:
     """Rerun a published experiment, or list them. An interrupted run resumes where it stopped."""
     from palace_core.catalog import installed
     from palace_core.contracts import Table
+    from palace_core.engine.blame import blaming
     from palace_core.parallel import blas_limit
 
     if name is None:
@@ -45,8 +46,8 @@ def command(name: str | None, quick: bool, fresh: bool, n_jobs: int, as_json: bo
     if fresh:
         steps.discard()
     if kept := len(list(steps.folder.glob("*.json"))):
-        click.echo(f"Resuming after {kept} finished step{'s' * (kept > 1)}; --fresh starts again.", err=True)
-    with working(), blas_limit(n_jobs):
+        click.echo(f"Reusing {kept} finished step{'s' * (kept > 1)}; --fresh starts again.", err=True)
+    with working(), blas_limit(n_jobs), blaming(experiment):
         tables = experiment.run(quick, n_jobs, steps)
     if as_json:
         result = {"experiment": experiment.spec(), "quick": quick, "tables": [asdict(t) for t in tables]}
@@ -55,11 +56,10 @@ def command(name: str | None, quick: bool, fresh: bool, n_jobs: int, as_json: bo
     else:
         caveat = ["Quick mode: a reduced run, whose figures are not comparable with published ones."] * quick
         click.echo("\n\n".join([*map(_markdown, tables), *caveat]))
-    steps.discard()
 
 
 class _Steps:
-    """The finished steps of one experiment, in one mode, under one version of all the code that it may run."""
+    """One experiment's finished steps, in one mode and under one version of all the code that it may run."""
 
     def __init__(self, experiment: "Experiment", quick: bool) -> None:
         import joblib

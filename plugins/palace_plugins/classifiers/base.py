@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,8 +28,11 @@ class PairwiseClassifier(Classifier):
                 self.require(option, value in list(TOLERATED_IMBALANCE), "auto, balanced or none")
             elif option in ("c", "penalty"):
                 self.require(option, value is None or 0 < value < np.inf, "positive, or none")
-            elif option == "folds":
-                self.require(option, value >= 2, "at least 2")
+            elif option in ("folds", "hidden", "epochs"):
+                least = 2 if option == "folds" else 1
+                self.require(
+                    option, isinstance(value, Integral) and value >= least, f"a whole number from {least}"
+                )
 
     def new_blocks(self) -> Blocks:
         raise NotImplementedError

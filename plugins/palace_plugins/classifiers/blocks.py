@@ -1,6 +1,5 @@
 """A layer of blocks, one for each pair of classes, and the blocks that are sums over a kernel's rows."""
 
-from collections.abc import Iterator
 from dataclasses import field, replace
 from typing import Any, ClassVar, Self
 
@@ -10,9 +9,9 @@ from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.contracts import Training
 from palace_core.record import Record
-from palace_plugins.classifiers.pairs import ClassWeight, by_class, list_pairs
+from palace_plugins.classifiers.pairs import ClassWeight, by_class
 
-CHUNK_MARGINS = 2**20
+LANES = 32
 
 
 def unfitted() -> Any:
@@ -28,8 +27,9 @@ class Blocks(Record):
 
     needs_tuning: ClassVar[bool] = False
     """Whether `train` needs a `fit` before it."""
-    separable: ClassVar[bool] = True
-    """Whether a few blocks cost less to evaluate than all."""
+    eliminates_from: ClassVar[float] = 12
+    """The number of classes from which 2(N - 1) chosen blocks cost less to evaluate than all at once."""
+    chunk_margins: ClassVar[int] = 2**17
 
     full: bool = False
     """Whether (j, i) is a block of its own, and not the inverted output of (i, j)."""
@@ -54,21 +54,19 @@ class Blocks(Record):
         """The same blocks, less those of one class."""
         raise NotImplementedError
 
-    def margins(self, inputs: Floats) -> Iterator[Floats]:
-        """Every block's margin, in chunks of shape (samples, classes, classes) with an infinite diagonal."""
-        first, second = list_pairs(self.n_classes, full=self.full).T
-        step = max(1, CHUNK_MARGINS // self.n_classes**2)
-        for start in range(0, max(len(inputs), 1), step):
-            chunk = inputs[start : start + step]
-            values = self.evaluate(chunk, np.tile(first, (len(chunk), 1)), np.tile(second, (len(chunk), 1)))
-            margins = np.full((len(chunk), self.n_classes, self.n_classes), np.inf)
-            margins[:, second, first] = -values
-            margins[:, first, second] = values
-            yield margins
+    def margins(self, inputs: Floats, rows: Ints) -> Floats:
+        """[sample, i, j] is the margin in favour of i, for these rows of `inputs`. The diagonal is infinite."""
+        raise NotImplementedError
 
-    def scores(self, inputs: Floats) -> Floats:
+    def chunks(self, rows: Ints) -> list[Ints]:
+        """Parts whose margins take little memory."""
+        step = LANES * max(1, self.chunk_margins // (LANES * self.n_classes**2))
+        return np.split(rows, range(step, len(rows), step))
+
+    def scores(self, inputs: Floats, rows: Ints | None = None) -> Floats:
         """Each class's smallest margin."""
-        return np.concatenate([margins.min(axis=2) for margins in self.margins(inputs)])
+        chunks = self.chunks(np.arange(len(inputs)) if rows is None else rows)
+        return np.concatenate([self.margins(inputs, chunk).min(axis=2) for chunk in chunks])
 
 
 class KernelBlocks(Blocks):
@@ -89,7 +87,12 @@ class KernelBlocks(Blocks):
 
     def evaluate(self, inputs: Floats, first: Ints, second: Ints) -> Floats:
         margins = self.bias[first, second]
-        _add_kernel_sums(margins, inputs, first, second, self.dual, *by_class(self.labels))
+        _add_kernel_sums(margins, inputs, first, second, self.dual, *self._support())
+        return margins
+
+    def margins(self, inputs: Floats, rows: Ints) -> Floats:
+        margins = np.empty((len(rows), self.n_classes, self.n_classes))
+        _all_margins(margins, inputs, rows, self.dual, self.bias, *self._support())
         return margins
 
     def without(self, label: int) -> Self:
@@ -102,6 +105,12 @@ class KernelBlocks(Blocks):
             dual=self.dual[np.ix_(rows, classes)],
             bias=self.bias[np.ix_(classes, classes)],
         )
+
+    def _support(self) -> tuple[Ints, Ints]:
+        """`by_class`, for the rows that have a coefficient. An SVM's are often few."""
+        rows = np.flatnonzero(self.dual.any(axis=1))
+        order, starts = by_class(self.labels[rows], self.n_classes)
+        return rows[order], starts
 
 
 @compiled
@@ -118,3 +127,32 @@ def _add_kernel_sums(
             for place in range(starts[j], starts[j + 1]):
                 against += gram[sample, order[place]] * dual[order[place], i]
             margins[sample, block] += favour - against
+
+
+@compiled
+def _all_margins(
+    margins: Floats, gram: Floats, rows: Ints, dual: Floats, bias: Floats, order: Ints, starts: Ints
+) -> None:
+    # The sums of `_add_kernel_sums` in the same order, vectorised across samples.
+    n_classes = len(bias)
+    columns, sums = np.zeros((len(order), LANES)), np.empty((n_classes, n_classes, LANES))
+    for start in range(0, len(rows), LANES):
+        count = min(LANES, len(rows) - start)
+        for place in range(len(order)):
+            for lane in range(count):
+                columns[place, lane] = gram[np.uint64(rows[start + lane]), np.uint64(order[place])]
+        for i in range(n_classes):
+            for j in range(n_classes):
+                total = sums[i, j]
+                for lane in range(len(total)):
+                    total[lane] = 0.0
+                for place in range(starts[i], starts[i + 1]):
+                    coefficient = dual[order[place], j]
+                    if coefficient != 0:
+                        for lane in range(len(total)):
+                            total[lane] += columns[place, lane] * coefficient
+        for i in range(n_classes):
+            for lane in range(count):
+                for j in range(n_classes):
+                    margins[start + lane, i, j] = bias[i, j] + (sums[i, j, lane] - sums[j, i, lane])
+                margins[start + lane, i, i] = np.inf

@@ -31,9 +31,9 @@ def position(first: Ints, second: Ints, full: bool) -> Ints:
     return 2 * place + (first > second) if full else place
 
 
-def by_class(labels: Ints) -> tuple[Ints, Ints]:
+def by_class(labels: Ints, n_classes: int = 0) -> tuple[Ints, Ints]:
     """The rows sorted by class, and where each class starts among them."""
-    return np.argsort(labels, kind="stable"), offsets_of(np.bincount(labels))
+    return np.argsort(labels, kind="stable"), offsets_of(np.bincount(labels, minlength=n_classes))
 
 
 def class_rows(labels: Ints) -> list[Ints]:

@@ -16,8 +16,8 @@ from palace_plugins.classifiers.systems import Stack, solve, stacks
 
 Outcome = TypeVar("Outcome")
 
-THIN_FROM = 1200**3
-"""The sum of the pairs' cubed sizes from which the search sees half the rows, at an eighth of the cost."""
+THIN_FROM = (1200**3, 2400**3)
+"""The sums of the pairs' cubed sizes from which the search sees half the rows, and a third."""
 
 
 class RidgeBlocks(KernelBlocks):
@@ -96,13 +96,13 @@ class RidgeBlocks(KernelBlocks):
 
 
 def _thinned(training: Training) -> Training:
-    """Half of each class, where the search would be costly. The best penalty barely depends on the size."""
+    """Part of each class, where the search would be costly. The best penalty barely depends on the size."""
     sizes = np.bincount(training.labels)[list_pairs(training.n_classes)].sum(axis=1)
-    if (sizes.astype(float) ** 3).sum() < THIN_FROM:
+    parts = 1 + np.searchsorted(THIN_FROM, (sizes.astype(float) ** 3).sum())
+    if parts == 1:
         return training
     random = np.random.default_rng(training.seed)
-    halves = [random.permutation(rows)[: (len(rows) + 1) // 2] for rows in class_rows(training.labels)]
-    rows = np.sort(np.concatenate(halves))
+    rows = np.sort(np.concatenate([random.permutation(own)[::parts] for own in class_rows(training.labels)]))
     groups = None if training.groups is None else training.groups[rows]
-    gram = training.inputs.take(rows, axis=0).take(rows, axis=1)
+    gram = training.inputs[np.ix_(rows, rows)]
     return Training(gram, training.labels[rows], groups, training.seed, training.n_jobs)

@@ -1,19 +1,23 @@
 """A support vector machine for each pair of classes, with C chosen by inner cross-validation."""
 
-from collections.abc import Iterator
+import warnings
 from typing import ClassVar
 
 import numpy as np
 
 from palace_core.arrays import Floats, Ints
 from palace_core.contracts import Training
+from palace_core.errors import PalaceWarning
 from palace_core.parallel import cores, spread
 from palace_plugins.classifiers.blocks import KernelBlocks
 from palace_plugins.classifiers.pairs import inner_folds, list_pairs, pair_weights
 from palace_plugins.classifiers.smo import solve_pairs
 
-COSTS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
-STEPS_PER_ROW = 30
+GROWTH = 10.0
+COSTS = tuple(GROWTH**power for power in range(-2, 4))
+SLOW_STEPS = 20_000
+"""A C that takes more steps and is less accurate than a smaller one ends the search: the next is slower still."""
+SEARCH_STEPS, FINAL_STEPS = 500_000, 10_000_000
 
 
 class SvmBlocks(KernelBlocks):
@@ -24,53 +28,55 @@ class SvmBlocks(KernelBlocks):
     folds: int = 3
 
     def fit(self, training: Training) -> Floats:
-        labels, folds = training.labels, inner_folds(training, self.folds)
-        shares = (folds != np.arange(folds.max() + 1)[:, None]).astype(float)
+        folds = inner_folds(training, self.folds)
+        machines = _Machines(self, training, folds != np.unique(folds)[:, None])
         best = -1
-        for cost, dual, bias in self._path(training, shares, 0):
-            scores = np.empty((len(labels), training.n_classes))
-            for fold in range(len(shares)):
-                blocks = KernelBlocks()
-                blocks.install(labels, dual[fold], bias[fold], 0)
-                scores[folds == fold] = blocks.scores(training.inputs[folds == fold])
-            right = np.count_nonzero(scores.argmax(axis=1) == labels)
-            if right > best or self.cost:
-                best, chosen, held_out = right, cost, scores
-        self.cost = chosen
+        for cost in [self.cost] if self.cost else COSTS:
+            steps = machines.solve(cost, SEARCH_STEPS)
+            scores = machines.held_out_scores()
+            right = np.count_nonzero(scores.argmax(axis=1) == training.labels)
+            if right > best:
+                best, self.cost, held_out = right, cost, scores
+            elif right < best and steps > SLOW_STEPS:
+                break
         self.train(training)
         return held_out
 
     def train(self, training: Training, since: int = 0) -> None:
-        *_, (_, dual, bias) = self._path(training, np.ones((1, len(training.labels))), since)
-        self.install(training.labels, dual[0], bias[0], since)
-
-    def _path(self, training: Training, shares: Floats, since: int) -> Iterator[tuple[float, Floats, Floats]]:
-        n_classes, labels = training.n_classes, training.labels
-        dual, bias = (
-            np.zeros((len(shares), len(labels), n_classes)),
-            np.zeros((len(shares), n_classes, n_classes)),
-        )
-        weights = pair_weights(np.bincount(labels), self.class_weight)
-        pairs = list_pairs(n_classes, since)
-        for cost in [self.cost] if self.cost else COSTS:
-
-            def solve(some: Ints, cost: float = cost) -> None:
-                solve_pairs(
-                    training.inputs,
-                    labels,
-                    some,
-                    cost * weights,
-                    shares,
-                    10.0,
-                    STEPS_PER_ROW,
-                    dual,
-                    bias,
-                    np.ones(bias.shape, dtype=bool),
-                )
-
-            list(
-                spread(
-                    solve, np.array_split(pairs, min(len(pairs), 4 * cores(training.n_jobs))), training.n_jobs
-                )
+        assert self.cost is not None
+        machines = _Machines(self, training, np.ones((1, len(training.labels))), since)
+        if machines.solve(self.cost, FINAL_STEPS) >= FINAL_STEPS:
+            message = (
+                f"the SVM stopped short of its optimum at C = {self.cost:g}; lower c, or scale the features"
             )
-            yield cost, dual, bias
+            warnings.warn(message, PalaceWarning, stacklevel=1)
+        self.install(training.labels, machines.dual[0], machines.bias[0], since)
+
+
+class _Machines:
+    """The SVMs of every pair, once for each set of rows in `seen`. Each solution is the start of the next."""
+
+    def __init__(self, blocks: SvmBlocks, training: Training, seen: Floats, since: int = 0) -> None:
+        n_classes = training.n_classes
+        self.training, self.shares = training, seen.astype(float)
+        self.weights = pair_weights(np.bincount(training.labels), blocks.class_weight)
+        self.pairs = list_pairs(n_classes, since)
+        self.dual = np.zeros((*seen.shape, n_classes))
+        self.bias = np.zeros((len(seen), n_classes, n_classes))
+
+    def solve(self, cost: float, limit: int) -> int:
+        """Returns the most steps that one took."""
+        gram, labels, costs = self.training.inputs, self.training.labels, cost * self.weights
+
+        def some(pairs: Ints) -> int:
+            return solve_pairs(gram, labels, pairs, costs, self.shares, GROWTH, limit, self.dual, self.bias)
+
+        threads = min(cores(self.training.n_jobs), len(self.pairs))
+        return max(spread(some, [self.pairs[start::threads].copy() for start in range(threads)], threads))
+
+    def held_out_scores(self) -> Floats:
+        scores, blocks = np.empty(self.dual.shape[1:]), KernelBlocks()
+        for shares, dual, bias in zip(self.shares, self.dual, self.bias, strict=True):
+            blocks.install(self.training.labels, dual, bias, 0)
+            scores[shares == 0] = blocks.scores(self.training.inputs, np.flatnonzero(shares == 0))
+        return scores

@@ -12,13 +12,14 @@ def votes(blocks: Blocks, inputs: Floats) -> Bools:
     """[sample, i, j] is whether class i gets the vote of its block with class j."""
     classes = np.arange(blocks.n_classes)
     own, other = classes[:, None], classes[None, :]
-    return np.concatenate([_won(blocks, m, own, other) & (own != other) for m in blocks.margins(inputs)])
+    margins = (blocks.margins(inputs, rows) for rows in blocks.chunks(np.arange(len(inputs))))
+    return np.concatenate([_won(blocks, chunk, own, other) & (own != other) for chunk in margins])
 
 
 def strict(blocks: Blocks, inputs: Floats) -> Ints:
     """The one class whose neuron fires, or `ABSTAIN` when none or several do."""
     n_classes = blocks.n_classes
-    if blocks.separable and not blocks.full and n_classes * (n_classes - 1) // 2 > 2 * (n_classes - 1):
+    if not blocks.full and n_classes >= blocks.eliminates_from:
         return _by_elimination(blocks, inputs)
     fires = votes(blocks, inputs).sum(axis=2) == n_classes - 1
     return np.where(fires.sum(axis=1) == 1, fires.argmax(axis=1), ABSTAIN)
