@@ -47,8 +47,11 @@ class Radial(Kernel):
         rows = left - self.centre_
         columns = rows if left is right else right - self.centre_
         factor = -self.gamma / (self.variance_ if self.squared else self.variance_**0.5)
-        gram = scaled_distances(rows, columns, factor, self.squared)
-        return np.exp(gram, out=gram)
+        return self.profile(scaled_distances(rows, columns, factor, self.squared))
+
+    def profile(self, exponents: Floats) -> Floats:
+        """The kernel's values, in place, from -gamma times the distances."""
+        return np.exp(exponents, out=exponents)
 
 
 class Gaussian(Radial):
@@ -67,6 +70,18 @@ class Laplacian(Radial):
     squared = False
 
     gamma: float = 0.7
+
+
+class Cauchy(Radial):
+    """1 / (1 + gamma ‖x - y‖² / v): a mixture of Gaussians of all widths, so the width matters little."""
+
+    name = "cauchy"
+    squared = True
+
+    gamma: float = 0.6
+
+    def profile(self, exponents: Floats) -> Floats:
+        return np.reciprocal(np.subtract(1, exponents, out=exponents), out=exponents)
 
 
 def scaled_distances(left: Floats, right: Floats, factor: float = 1.0, squared: bool = False) -> Floats:
