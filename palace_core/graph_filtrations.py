@@ -27,7 +27,8 @@ class GraphFiltration(Filtration):
     - `extended`: "H0" (Ord0 and Ext0) and "H1" (Rel1 and Ext1, which lie below the diagonal);
     - `ordinary`: "H0" and "H1", whose essential bars die at inf;
     - `kinds`: "Ord0", "Ext0", "Rel1" and "Ext1" apart, and "Flat0" and "Flat1", which hold the components
-      and cycles on which the function is constant, each as (value, inf).
+      and cycles on which the function is constant, each as (value, inf);
+    - `union`: "H0" (Ord0 and Rel1) and the ordinary "H1", whose bars die 1 above the graph's highest value.
     """
 
     kinds = ("graphs",)
@@ -44,7 +45,9 @@ class GraphFiltration(Filtration):
         return options
 
     def __post_init__(self) -> None:
-        self.require("persistence", self.persistence in get_args(Persistence), "extended, ordinary or kinds")
+        self.require(
+            "persistence", self.persistence in get_args(Persistence), "extended, ordinary, kinds or union"
+        )
 
     def _joined(self, function: Callable[[Graph], ArrayLike], graphs: Graphs, offsets: Ints) -> Floats:
         """The values of a function of one graph, end to end."""

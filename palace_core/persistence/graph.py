@@ -14,7 +14,7 @@ from palace_core.bits import scrambled
 from palace_core.compiled import compiled, inlined
 from palace_core.data import Bars, Diagrams, Graphs
 
-Persistence = Literal["extended", "ordinary", "kinds"]
+Persistence = Literal["extended", "ordinary", "kinds", "union"]
 
 NEVER = -1
 """The level of a death that does not happen. As an index, it finds the inf that ends the levels' values."""
@@ -71,6 +71,13 @@ class Sweeps:
         deaths = np.where(is_bottom, down[tops], merges)
         lasts = deaths != up
         branches = self._node_bars(down, splits, (splits != NEVER) & (splits != down))
+        if persistence == "union":
+            loops = self._edge_bars(None, closes)
+            highest = self.values[np.maximum.reduceat(down, self.graphs.node_offsets[:-1])]
+            loops.values[:, 1] = highest[loops.owners()] + 1
+            return Diagrams(
+                {"H0": Bars.pool([self._node_bars(up, deaths, lasts & ~is_bottom), branches]), "H1": loops}
+            )
         cycles = self._edge_bars(floors, closes & (floors != self.edge_up))
         if persistence == "extended":
             return Diagrams({"H0": self._node_bars(up, deaths, lasts), "H1": Bars.pool([branches, cycles])})

@@ -23,13 +23,14 @@ def of_nodes(graphs, values, persistence):
 
 
 def assert_like_gudhi(graphs, values):
-    kinds, extended = of_nodes(graphs, values, "kinds"), of_nodes(graphs, values, "extended")
+    kinds, extended, union = (of_nodes(graphs, values, mode) for mode in ("kinds", "extended", "union"))
     for index, (graph, own) in enumerate(
         zip(graphs, np.split(values, graphs.node_offsets[1:-1]), strict=True)
     ):
         expected = gudhi_kinds(graph, own)
         for name, bars in expected.items():
             assert_same_bars(kinds[index][name], bars, name)
+        assert_same_bars(union[index]["H0"], expected["Ord0"] + expected["Rel1"])
         assert_same_bars(extended[index]["H0"], expected["Ord0"] + expected["Ext0"])
         assert_same_bars(extended[index]["H1"], expected["Rel1"] + expected["Ext1"])
 
@@ -101,6 +102,9 @@ def test_four_cycle():
     ordinary, extended = (of_nodes(square, [0, 1, 2, 1], kind)[0] for kind in ("ordinary", "extended"))
     assert {name: bars.tolist() for name, bars in ordinary.items()} == {"H0": [[0, inf]], "H1": [[2, inf]]}
     assert {name: bars.tolist() for name, bars in extended.items()} == {"H0": [[0, 2]], "H1": [[2, 0]]}
+    assert of_nodes(pack([nx.cycle_graph(4)] * 2), [0, 1, 2, 1, 5, 5, 5, 5], "union").parts[
+        "H1"
+    ].values.tolist() == [[2, 3], [5, 6]]
 
 
 @pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
@@ -161,5 +165,5 @@ def test_bad_values_name_the_filtration_and_the_sample(values, message):
 
 
 def test_unknown_persistence_is_refused():
-    with pytest.raises(PalaceError, match="extended, ordinary or kinds"):
+    with pytest.raises(PalaceError, match="extended, ordinary, kinds or union"):
         Neighbours(persistence="zigzag")

@@ -6,7 +6,7 @@ Each candidate of the pool is embedded once a fold. Its Gram matrix serves every
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -17,10 +17,21 @@ from palace_core.folds import hold_out
 from palace_core.parallel import spread
 from palace_plugins.experiments.paper_folds import FOLDS, QUICK_FOLDS, OuterFold, outer_folds, percent
 
+PICKERS = ("cv", "mahalanobis")
+# The authors' accuracies with each of these.
 ACCURACIES = {
-    **{"MUTAG": 86.4, "PTC_MR": 57.0, "COX2": 79.4, "DHFR": 80.5, "PROTEINS": 70.6, "NCI1": 70.8},
-    **{"NCI109": 70.3, "IMDB-BINARY": 65.3, "IMDB-MULTI": 43.5, "DD": 75.9},
+    "MUTAG": (86.4, 83.0),
+    "PTC_MR": (57.0, 60.2),
+    "COX2": (79.4, 79.8),
+    "DHFR": (80.5, 75.7),
+    "PROTEINS": (70.6, 71.4),
+    "NCI1": (70.8, 71.4),
+    "NCI109": (70.3, 71.3),
+    "IMDB-BINARY": (65.3, 65.5),
+    "IMDB-MULTI": (43.5, 43.2),
+    "DD": (75.9, 75.8),
 }
+COLUMNS = (*PICKERS, *(f"authors' {picker}" for picker in PICKERS))
 NINE = [name for name in ACCURACIES if name != "DD"]
 CHEMICAL = ("COX2", "DHFR", "MUTAG", "NCI1", "PTC_MR")
 CORRELATIONS = {
@@ -30,7 +41,6 @@ CORRELATIONS = {
     "distortion": {},
     "cv": {},
 }
-PICKERS = ("cv", "mahalanobis")
 FINALISTS = 4
 GENERATED = "generated"
 
@@ -46,10 +56,13 @@ class OverThePool(Experiment):
     datasets: ClassVar[Sequence[str]] = ()
 
     dataset: str | None = None
+    repeats: int = 1
+    persistence: Literal["extended", "union"] = "extended"
     screen: int | None = 1000
 
     def __post_init__(self) -> None:
         self.require("dataset", self.dataset in (None, *self.datasets), f"one of {', '.join(self.datasets)}")
+        self.require("repeats", 1 <= self.repeats <= 100, "from 1 to 100")
         self.require("screen", self.screen is None or self.screen >= 20, "at least 20, or none")
 
     def results(
@@ -57,7 +70,8 @@ class OverThePool(Experiment):
     ) -> Results:
         results = {}
         for name in [GENERATED] if quick else [self.dataset] if self.dataset else self.datasets:
-            folds = outer_folds(ringed_trees() if quick else name, QUICK_FOLDS if quick else FOLDS, n_jobs)
+            data, count = (ringed_trees(), QUICK_FOLDS) if quick else (name, FOLDS)
+            folds = outer_folds(data, count, n_jobs, self.repeats, f"paper:persistence={self.persistence}")
             selectors = list(CORRELATIONS) if quick or name in CHEMICAL else pickers
             results[name] = [
                 step(
@@ -77,33 +91,27 @@ class OverThePool(Experiment):
         return [note] if screened else []
 
     def correlations(self, results: Results) -> Table:
-        from scipy.stats import spearmanr
-
         results = {name: folds for name, folds in results.items() if name in (*CHEMICAL, GENERATED)}
         rows = []
         for selector, authors in CORRELATIONS.items():
-            ours = {
-                name: float(spearmanr(_means(folds, selector), _means(folds, "accuracy"))[0])
+            own = {
+                name: {
+                    "inner accuracy": _spearman(folds, selector, "cv"),
+                    "authors": authors.get(name),
+                    "test accuracy": _spearman(folds, selector, "accuracy"),
+                }
                 for name, folds in results.items()
             }
-            figures = {name: (ours[name], authors.get(name)) for name in ours}
-            if len(ours) == len(CHEMICAL):
-                figures["mean"] = _mean(ours), _mean(authors)
-            rows += [
-                {
-                    "selector": selector,
-                    "data": name,
-                    "spearman": round(own, 2),
-                    "authors": theirs and round(theirs, 2),
-                }
-                for name, (own, theirs) in figures.items()
-            ]
+            if len(own) == len(CHEMICAL):
+                own["mean"] = _mean_row(list(own.values()), digits=2)
+            rows += [{"selector": selector, "data": name, **row} for name, row in own.items()]
         notes = [
-            "A candidate's score is from the training part and its accuracy from the test part, each averaged over "
-            "the folds. The authors' figures are from their first version, which had no cap on the radii.",
+            "Each candidate's score and accuracies are averaged over the folds. The authors correlate with the inner "
+            "accuracy, which comes from the same training graphs as the score; the test accuracy does not.",
+            "The authors' figures are from their first version, which had no cap on the radii.",
             *self.screening(results, "for both the scores and the SVM"),
         ]
-        return Table("Rank correlation of each selector with accuracy, over the pool", rows, notes)
+        return Table("Spearman correlation over the pool of each selector's score with accuracy", rows, notes)
 
 
 class GraphTable(OverThePool):
@@ -116,11 +124,11 @@ class GraphTable(OverThePool):
         results = self.results(quick, n_jobs, step, PICKERS)
         rows = {name: _row(name, folds) for name, folds in results.items()}
         if rows.keys() >= set(NINE):
-            means = {key: round(np.mean([rows[n][key] for n in NINE]), 1) for key in (*PICKERS, "authors")}
-            rows["mean"] = {"data": "mean without DD", **means}
+            figures = [{key: rows[name][key] for key in COLUMNS} for name in NINE]
+            rows["mean"] = {"data": "mean without DD", **_mean_row(figures, digits=1)}
         notes = [
             "Stratified folds and no calibration part. The filtration and C are chosen inside each fold.",
-            "We do not have the authors' list of about 40 pairs, so ours are built from its description.",
+            "The authors' figures are means over 5 repeats, on the diagrams that `persistence=union` gives.",
             *self.screening(results, f"and each selector's best {FINALISTS} on all of them"),
         ]
         tables = [
@@ -189,23 +197,23 @@ def _first_best(scores: Sequence[float]) -> int:
     return int(np.isclose(scores, max(scores), rtol=1e-9, atol=0).argmax())
 
 
-def _means(folds: list[dict[str, Any]], key: str) -> Any:
-    """Each candidate's mean over the folds, rounded so that equal candidates tie."""
-    return np.mean([[candidate[key] for candidate in fold["candidates"]] for fold in folds], axis=0).round(12)
+def _spearman(folds: list[dict[str, Any]], *keys: str) -> float:
+    from scipy.stats import spearmanr
+
+    table = [[[candidate[key] for key in keys] for candidate in fold["candidates"]] for fold in folds]
+    return round(float(spearmanr(np.mean(table, axis=0).round(12))[0]), 2)  # rounded, so that equals tie
 
 
-def _mean(figures: dict[str, float]) -> Any:
-    return float(np.mean(list(figures.values()))) if figures else None
+def _mean_row(rows: list[dict[str, Any]], digits: int) -> dict[str, Any]:
+    columns = {key: [row[key] for row in rows] for key in rows[0]}
+    return {key: None if None in own else round(float(np.mean(own)), digits) for key, own in columns.items()}
 
 
 def _row(name: str, folds: list[dict[str, Any]]) -> dict[str, Any]:
-    picks = {picker: [fold["picks"][picker] for fold in folds] for picker in PICKERS}
-    accuracies = {picker: [pick["accuracy"] for pick in own] for picker, own in picks.items()}
-    commonest = Counter(pick["filtration"] for own in picks.values() for pick in own).most_common(1)
-    return {
-        "data": name,
-        **{picker: percent(np.mean(own)) for picker, own in accuracies.items()},
-        "authors": ACCURACIES.get(name),
-        **{f"{picker} spread": percent(np.std(own)) for picker, own in accuracies.items()},
-        "picked most": commonest[0][0],
-    }
+    row: dict[str, Any] = {"data": name}
+    for picker, authors in zip(PICKERS, ACCURACIES.get(name, (None, None)), strict=True):
+        accuracies = [fold["picks"][picker]["accuracy"] for fold in folds]
+        row[picker], row[f"{picker} spread"] = percent(np.mean(accuracies)), percent(np.std(accuracies))
+        row[f"authors' {picker}"] = authors
+    picked = Counter(pick["filtration"] for fold in folds for pick in fold["picks"].values())
+    return row | {"picked most": picked.most_common(1)[0][0]}

@@ -20,11 +20,13 @@ class OuterFold:
     problem: Problem
     train: Ints
     test: Ints
+    preset: str
+    seed: int
     n_jobs: int
 
     def learner(self, rows: Ints | None = None, **recipe: str) -> Learner:
         """The paper's recipe, with some parts replaced, on the training rows or some of them."""
-        plan = self.problem.plan(Settings.of("paper", risk=None, **recipe), self.train)
+        plan = self.problem.plan(Settings.of(self.preset, risk=None, seed=self.seed, **recipe), self.train)
         self.problem.store.keep([plan.extractor], self.n_jobs)  # once for all folds
         return learner_for(self.problem, plan, self.n_jobs, rows)
 
@@ -37,11 +39,16 @@ class OuterFold:
         return float(np.mean(scores.argmax(axis=1) == self.problem.labels[self.test]))
 
 
-def outer_folds(dataset: str | Dataset, count: int, n_jobs: int) -> list[OuterFold]:
+def outer_folds(
+    dataset: str | Dataset, count: int, n_jobs: int, repeats: int = 1, preset: str = "paper"
+) -> list[OuterFold]:
     data = load_dataset(dataset) if isinstance(dataset, str) else dataset
     problem = Problem.of(data.samples, data.labels)
-    splits = cross_validation(problem.classes, problem.labels, None, count, seed=0)
-    return [OuterFold(problem, train, test, n_jobs) for train, test in splits]
+    return [
+        OuterFold(problem, train, test, preset, seed, n_jobs)
+        for seed in range(repeats)
+        for train, test in cross_validation(problem.classes, problem.labels, None, count, seed)
+    ]
 
 
 def percent(share: float) -> float:

@@ -1,6 +1,7 @@
 """The recipes of the PALACE paper (Majhi, Mitra, Virk and Bagchi, arXiv:2605.04046)."""
 
 from dataclasses import replace
+from typing import Literal
 
 from palace_core.contracts import Preset, Recipe
 from palace_core.data import Batch, Graphs
@@ -44,9 +45,13 @@ GRAPHS = replace(
 )
 
 
-def pool(graphs: Graphs) -> list[str]:
+def pool(graphs: Graphs, persistence: str = "extended") -> list[str]:
     """The filtrations from which the paper picks one, as far as they apply to these graphs."""
-    return [spec for spec in SINGLES + PAIRS if graphs.node_labels is not None or "node-label" not in spec]
+    specs = [spec for spec in SINGLES + PAIRS if graphs.node_labels is not None or "node-label" not in spec]
+    return [
+        "+".join(f"{one}{',' if ':' in one else ':'}persistence={persistence}" for one in spec.split("+"))
+        for spec in specs
+    ]
 
 
 class Paper(Preset):
@@ -54,9 +59,12 @@ class Paper(Preset):
 
     name = "paper"
 
+    persistence: Literal["extended", "union"] = "extended"
+    """On graphs. The paper describes the first, and the authors' code computes its table with the second."""
+
     def recipe(self, training: Batch) -> Recipe:
         if training.kind == "graphs":
-            return replace(GRAPHS, filtration=pool(training[:1].load()))
+            return replace(GRAPHS, filtration=pool(training[:1].load(), self.persistence))
         if training.kind == "clouds":
             return CLOUDS
         return replace(
