@@ -5,6 +5,19 @@ from dataclasses import replace
 from palace_core.contracts import Preset, Recipe
 from palace_core.data import Batch, Clouds, Graphs
 
+STAGES = Recipe(
+    vectorizer="landmarks:bars=100",
+    strategy="multiscale:k=48,class_aware=false",
+    weighting="balanced",
+    kernel="cauchy",
+    classifier="pairwise-ridge",
+)
+LOW_DIMENSIONS = ("alpha", "density:k=4/16", "sweep:function=density,sign=-1,s=0,k=16", "sweep:s=1/3/10")
+ANY_METRIC = ("rips:points=200", "rips-sweep")
+STRUCTURE = ("degree:log=true", "return-probability:steps=8", "clustering", "label-diffusion:by=pair,count=12,steps=2")
+LABELS = ("label-diffusion:count=10,steps=2/8", "label-diffusion:by=neighbourhood,count=24,steps=3")
+ATTRIBUTES = ("node-attribute:steps=0/2",)
+
 
 class Default(Preset):
     """Many filtrations, weighed from the training data, under pairwise ridge regression."""
@@ -12,20 +25,23 @@ class Default(Preset):
     name = "default"
 
     def recipe(self, training: Batch) -> Recipe:
-        recipe = Recipe(
-            vectorizer="landmarks",
-            strategy="multiscale",
-            weighting="balanced",
-            kernel="gaussian",
-            classifier="pairwise-ridge",
-        )
-        if isinstance(training, Clouds):
-            return replace(recipe, filtration=["alpha", "density:k=10", "sweep"])
         if isinstance(training, Graphs):
-            filtrations = ["degree:persistence=kinds", "heat-kernel:t=1/10,persistence=kinds"]
-            if training.node_labels is not None:
-                filtrations.append("label-diffusion:persistence=kinds")
-            return replace(recipe, filtration=filtrations, channel=["wl"], kernel="laplacian")
-        if training.kind == "distances":
-            return replace(recipe, filtration=["rips"])
-        return replace(recipe, filtration=["precomputed"] if training.kind == "diagrams" else None)
+            return _for_graphs(training)
+        if isinstance(training, Clouds):
+            # Above three dimensions the Delaunay complex grows too fast.
+            return replace(STAGES, filtration=LOW_DIMENSIONS if training.dimension <= 3 else ANY_METRIC)
+        return replace(STAGES, filtration={"distances": ANY_METRIC, "diagrams": ["precomputed"]}.get(training.kind))
+
+
+def _for_graphs(graphs: Graphs) -> Recipe:
+    specs = [
+        *STRUCTURE,
+        *(LABELS if graphs.node_labels is not None else ()),
+        *(ATTRIBUTES if graphs.node_attributes is not None else ()),
+    ]
+    return replace(
+        STAGES,
+        filtration=[f"{spec}{',' if ':' in spec else ':'}persistence=kinds" for spec in specs],
+        strategy="multiscale:k=24,class_aware=false",
+        channel=["wl"],
+    )
