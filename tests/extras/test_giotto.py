@@ -3,8 +3,15 @@ import networkx as nx
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.pipeline import make_pipeline
 
-from palace_core import PalaceClassifier, PalaceError, compute_diagrams
+from palace_core import (
+    DiagramTransformer,
+    EmbeddingTransformer,
+    PalaceClassifier,
+    PalaceError,
+    compute_diagrams,
+)
 
 homology = pytest.importorskip("gtda.homology")
 
@@ -92,3 +99,10 @@ def test_filtrations_and_padded_arrays_both_classify():
     np.testing.assert_allclose(
         model.decision_function(padded(clouds[-1:])), model.decision_function(padded(clouds))[-1:]
     )
+
+
+def test_its_transformer_can_stand_in_for_ours():
+    firsts = homology.WeakAlphaPersistence(reduced_homology=False), DiagramTransformer("giotto-weak-alpha")
+    theirs, ours = (make_pipeline(first, EmbeddingTransformer()).fit_transform(CLOUDS) for first in firsts)
+    assert ours.any()
+    np.testing.assert_allclose(theirs, ours, atol=1e-4)

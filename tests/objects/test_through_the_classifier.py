@@ -5,11 +5,20 @@ from importlib.util import find_spec
 import networkx as nx
 import numpy as np
 import pytest
+from gudhi.sklearn.rips_persistence import RipsPersistence
 from ripser import ripser
 from scipy import sparse
 from scipy.spatial.distance import cdist
+from sklearn.pipeline import make_pipeline
 
-from palace_core import Graph, PalaceClassifier, PalaceError, compute_diagrams
+from palace_core import (
+    DiagramTransformer,
+    EmbeddingTransformer,
+    Graph,
+    PalaceClassifier,
+    PalaceError,
+    compute_diagrams,
+)
 from palace_core.engine.samples import as_batch
 
 LABELS = np.arange(24) % 2
@@ -103,3 +112,12 @@ def test_a_saved_model_reads_the_keys_that_it_was_trained_on(graphs, tmp_path):
 def test_a_missing_extra_gives_the_command_that_installs_it(clouds):
     with pytest.raises(PalaceError, match=r'pip install "\.\[giotto\]"'):
         compute_diagrams(clouds, "giotto-rips")
+
+
+def test_gudhis_transformer_can_stand_in_for_ours(clouds):
+    theirs, ours = (
+        make_pipeline(first, EmbeddingTransformer()).fit(clouds[TRAIN], LABELS[TRAIN]).transform(clouds[TEST])
+        for first in (RipsPersistence([0, 1]), DiagramTransformer("rips", n_jobs=1))
+    )
+    assert ours.any()
+    np.testing.assert_allclose(theirs, ours, atol=1e-4)
