@@ -2,12 +2,17 @@
 
 import os
 import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from palace_core.arrays import Array
 from palace_core.catalog import installed
 from palace_core.contracts import DatasetSource
-from palace_core.data import Dataset, ReadOptions
+from palace_core.data import Batch, Dataset, Graphs, Lazy, ReadOptions
+from palace_core.engine.blame import blaming
 from palace_core.errors import PalaceError, PalaceWarning
 
 SHOWN_LEFT_OUT = 20
@@ -18,13 +23,19 @@ def load_dataset(source: str | os.PathLike[str] | None = None, **reading: Any) -
 
     The keywords are the fields of `ReadOptions`. A path that exists comes before a name.
     """
-    options = ReadOptions(**reading)
+    if isinstance(columns := reading.get("columns"), str):
+        columns = [name.strip() for name in columns.split(",")]
+    options = ReadOptions(**reading | {"columns": tuple(map(str, columns)) if columns else None})
     found = locate(source)
-    dataset = read_path(found, options) if isinstance(found, Path) else found.load()
+    if isinstance(found, Path):
+        dataset = read_path(found, options)
+    else:
+        with blaming(found):
+            dataset = found.load()
     if options.input and dataset.samples.kind != (kind := installed().build("kind", options.input).name):
         raise PalaceError(f"{dataset.name} holds {dataset.samples.kind}, where {kind} are needed")
-    if not options.attributes and getattr(dataset.samples, "node_attributes", None) is not None:
-        dataset.samples.node_attributes = None  # type: ignore[attr-defined]
+    if not options.attributes:
+        dataset.samples = _without_attributes(dataset.samples)
     if dataset.left_out:
         warnings.warn(_left_out(dataset), PalaceWarning, stacklevel=2)
     return dataset
@@ -49,19 +60,29 @@ def locate(source: str | os.PathLike[str] | None) -> Path | DatasetSource:
             raise PalaceError(f"there is no file or folder {text}")
         if archive := local_archive(text):
             return archive
+        try:
+            catalog.find("dataset", name)
+        except PalaceError as error:
+            local = [path.stem for path in other_archives()]
+            raise PalaceError(f"{', '.join([str(error), *local])}; or give a path") from None
     return catalog.build("dataset", text)
 
 
-def local_archives() -> list[Path]:
+def _local_archives() -> list[Path]:
     """The zips in the folder that PALACE_DATA names."""
     folder = os.environ.get("PALACE_DATA")
     return sorted(Path(folder).expanduser().glob("*.[zZ][iI][pP]")) if folder else []
 
 
+def other_archives() -> list[Path]:
+    """The zips in PALACE_DATA that no installed data set stands for."""
+    return [path for path in _local_archives() if not installed().named("dataset", path.stem)]
+
+
 def local_archive(name: str) -> Path | None:
     """PALACE_DATA/NAME.zip. Case, `-` and `_` matter only if no zip has the exact name."""
     loose = name.lower().replace("_", "-")
-    matches = [path for path in local_archives() if path.stem.lower().replace("_", "-") == loose]
+    matches = [path for path in _local_archives() if path.stem.lower().replace("_", "-") == loose]
     return min(matches, key=lambda path: path.stem != name, default=None)
 
 
@@ -69,15 +90,28 @@ def read_path(path: Path, options: ReadOptions) -> Dataset:
     """The data set of the first layout that recognises `path`."""
     catalog = installed()
     layouts = (cls for cls in catalog.classes("layout") if not cls.unavailable())
-    for layout in sorted(layouts, key=lambda cls: -cls.priority):
-        if (dataset := layout().read(path, options, catalog)) is not None:
-            return dataset
+    for cls in sorted(layouts, key=lambda cls: -cls.priority):
+        with blaming(layout := cls()):
+            if (dataset := layout.read(path, options, catalog)) is not None:
+                return dataset
     kind = options.input and catalog.build("kind", options.input).name
     readers = [cls for cls in catalog.classes("reader") if kind in (None, cls.kind)]
     suffixes = ", ".join(sorted({suffix for cls in readers for suffix in cls.suffixes}))
     raise PalaceError(
         f"found no {kind or 'samples'} in {path}; they are read from files ending in {suffixes}"
     )
+
+
+def _without_attributes(samples: Batch) -> Batch:
+    if isinstance(samples, Lazy):
+        return Lazy(
+            samples.kind, samples.keys, partial(_read_without_attributes, samples.read), samples.estimates
+        )
+    return replace(samples, node_attributes=None) if isinstance(samples, Graphs) else samples
+
+
+def _read_without_attributes(read: Callable[[Array], Batch], keys: Array) -> Batch:
+    return _without_attributes(read(keys))
 
 
 def _left_out(dataset: Dataset) -> str:

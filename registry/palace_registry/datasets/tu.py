@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, ClassVar
 
+from palace_core.catalog import installed
 from palace_core.contracts import DatasetSource
 from palace_core.data import Dataset, Graphs, ReadOptions
 from palace_core.errors import PalaceError
@@ -37,9 +38,8 @@ class PinnedTU(DatasetSource):
         for part in sorted({*files, *pinned}):
             found = sha256(tree.read(files[part])).hexdigest() if part in files else "no such file"
             if found != (expected := pinned.get(part, "no such file")):
-                raise PalaceError(
-                    f"{self.name}_{part}.txt is not the published one: expected {expected}, found {found}"
-                )
+                name = f"{self.name}_{part}.txt"
+                raise PalaceError(f"{name} is not the published file: expected {expected}, found {found}")
 
 
 class AnyTU(DatasetSource):
@@ -63,6 +63,10 @@ class AnyTU(DatasetSource):
         self.require(
             "set", bool(re.fullmatch(r"\w[\w.-]*", self.set, re.ASCII)), "a TU set's name, as in tu:DD"
         )
+        for entry in installed().named("dataset", self.set):
+            if issubclass(entry.plugin, PinnedTU):
+                archive = entry.plugin().fetch()
+                return archive, _read(archive)
         checked = []
         return obtain(self.set, lambda archive: checked.append(_read(archive))), checked[-1]
 

@@ -1,10 +1,12 @@
 """The files of a folder or a zip, listed and read alike. Nothing is ever unpacked to disk."""
 
 import os
+import posixpath
 import re
+import stat
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
@@ -13,8 +15,9 @@ from palace_core.errors import PalaceError
 
 MAX_FILE_BYTES = 2 * 2**30
 MAX_ARCHIVE_BYTES = 64 * 2**30
+MAX_DEPTH = 32
 MAX_RATIO = 200
-"""How many times its own size an archive may unpack to, beyond `ALWAYS_ALLOWED_BYTES`. Real data reaches 20."""
+"""How many times its own size an archive may unpack to, beyond `ALWAYS_ALLOWED_BYTES`."""
 ALWAYS_ALLOWED_BYTES = 2**27
 _CLUTTER = re.compile(
     r"\..*|__MACOSX|__pycache__|~\$.*|thumbs\.db|desktop\.ini|(read_?me|licen[cs]e|copying|citation)(\.\w+)?",
@@ -35,7 +38,7 @@ class Tree:
         zipped = not path.is_dir()
         return None if zipped and path.suffix.lower() != ".zip" else cls(path.absolute(), zipped)
 
-    def sizes(self, depth: int = 32) -> dict[str, int]:
+    def sizes(self, depth: int = MAX_DEPTH) -> dict[str, int]:
         """Each file's bytes, down to `depth` folders. Hidden files, READMEs and the like are skipped."""
         if not self.zipped:
             return dict(_walk(os.fspath(self.path), "", depth, ()))
@@ -45,32 +48,52 @@ class Tree:
             if name.count("/") <= depth and not any(map(_CLUTTER.fullmatch, name.split("/")))
         }
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str, limit: int | None = None) -> bytes:
+        """A file's content, or its first `limit` bytes."""
         try:
             if not self.zipped:
-                return read_file(self.path / name)
+                return _read_file(os.path.join(self.path, name), limit)
             archive, members = self._archive()
             with archive.open(members[name]) as file:
-                return file.read(members[name].file_size + 1)  # a member that understates its size stops here
+                # Asked for no amount, zipfile would unpack all of a member that understates its size.
+                return file.read(limit or members[name].file_size + 1)
         except (OSError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             cause = getattr(error, "strerror", None) or error
             raise PalaceError(f"{self.shown(name)} cannot be read: {cause}") from error
 
+    def top_files(self) -> list[str]:
+        """The files at the top, or in the one folder that holds everything."""
+        names = list(self.sizes(2))
+        return [name for name, short in zip(names, inside_wrappers(names), strict=True) if "/" not in short]
+
     def shown(self, name: str) -> str:
         """How a message calls one of the files."""
-        return f"{name} in {self.path.name}" if self.zipped else str(self.path / name)
+        return f"{name} in {self.path.name}" if self.zipped else os.path.join(self.path, name)
+
+    def title(self) -> str:
+        return self.path.stem if self.zipped else self.path.resolve().name
 
     def _archive(self) -> tuple[zipfile.ZipFile, dict[str, zipfile.ZipInfo]]:
         status = self.path.stat()
         return _opened(self.path, status.st_size, status.st_mtime_ns, os.getpid())
 
 
-def read_file(path: Path) -> bytes:
-    _check_size(str(path), path.stat().st_size)
-    return path.read_bytes()
+def inside_wrappers(names: Sequence[str]) -> list[str]:
+    """The names without the folders that all of them are in."""
+    common = posixpath.commonpath(list({name.rpartition("/")[0] for name in names}) or [""])
+    return [name[len(common) :].removeprefix("/") if common else name for name in names]
 
 
-def _check_size(name: str, size: int) -> None:
+def _read_file(path: str, limit: int | None) -> bytes:
+    status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):  # a pipe could be read only once, or never end
+        raise PalaceError(f"{path} is not a regular file")
+    check_size(path, status.st_size)
+    with open(path, "rb") as file:
+        return file.read(limit)
+
+
+def check_size(name: str, size: int) -> None:
     if size > MAX_FILE_BYTES:
         raise PalaceError(
             f"{name} has {size / 2**30:.1f} GB, and a file may have {MAX_FILE_BYTES >> 30}; split it"
@@ -112,7 +135,7 @@ def _opened(
             raise PalaceError(
                 f"{path.name} is encrypted or uses an unusual compression; unpack it and give the folder"
             )
-        _check_size(f"{member.filename} in {path.name}", member.file_size)
+        check_size(f"{member.filename} in {path.name}", member.file_size)
         if members.setdefault("/".join(place.parts), member) is not member:
             raise PalaceError(f"{path.name} holds {member.filename} twice; zip the folder again")
     check_unpacked(path.name, size, sum(member.file_size for member in members.values()))
