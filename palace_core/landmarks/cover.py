@@ -81,7 +81,7 @@ def frame(bars: Bars) -> tuple[float, float]:
 
 def covering_radius(bars: Bars, configuration: Configuration) -> float:
     """The largest distance from a bar to its nearest landmark."""
-    nearest = -depths(bars.values, configuration.positions, np.zeros(len(configuration)))
+    nearest = np.abs(depths(bars.values, configuration.positions, np.zeros(len(configuration))))
     by_diagonal = np.maximum(heights(bars.values), heights(configuration.positions).min())
     return float(np.minimum(nearest, by_diagonal).max())
 

@@ -19,7 +19,9 @@ def candidate_of(seed, classes, rows=60, sigma=1.0):
     rng = np.random.default_rng(seed)
     labels = rng.permutation(np.append(np.arange(2 * classes) % classes, rng.integers(classes, size=rows)))
     vectors = rng.normal(size=(len(labels), 9)) + rng.random() * labels[:, None]
-    return SimpleNamespace(labels=labels, gram=definitions.additive(vectors, vectors, sigma), n_features=9)
+    return SimpleNamespace(
+        labels=labels, gram=definitions.additive(vectors, vectors, sigma), n_features=9, seed=0
+    )
 
 
 def score(spec, candidate):
@@ -46,11 +48,12 @@ def test_iterated_mahalanobis_is_the_definition(monkeypatch, sigma, classes):
 
 
 @pytest.mark.parametrize("name", ["margin", "fisher", "mahalanobis"])
-def test_no_signal_scores_zero_and_classes_without_scatter_score_high(name):
-    labels = np.arange(12) % 2
-    constant, perfect = np.full((12, 12), 0.3), np.equal.outer(labels, labels) + 0.0
+@pytest.mark.parametrize("rows", [12, 600])
+def test_no_signal_scores_zero_and_classes_without_scatter_score_high(name, rows):
+    labels = np.arange(rows) % 2
+    constant, perfect = np.full((rows, rows), 0.3), np.equal.outer(labels, labels) + 0.0
     assert score(name, SimpleNamespace(labels=labels, gram=constant, n_features=0)) == 0
-    assert 0.1 < score(name, SimpleNamespace(labels=labels, gram=perfect, n_features=2)) < np.inf
+    assert 0.1 < score(name, SimpleNamespace(labels=labels, gram=perfect, n_features=2, seed=0)) < np.inf
 
 
 def test_distortion_is_its_definition():
