@@ -21,7 +21,7 @@ def run(dataset, **recipe):
 
 
 def first_contest(data, screen, pickers=experiment.PICKERS):
-    return experiment.contest(outer_folds(data, 2, n_jobs=1)[0], pickers, pickers, screen)
+    return experiment.contest(outer_folds(data, 2, n_jobs=1)[0], pickers, False, screen)
 
 
 @pytest.mark.parametrize("persistence", ["extended", "union"])
@@ -50,9 +50,9 @@ def test_screening_with_every_candidate_a_finalist_changes_no_pick(monkeypatch):
 
 def test_a_screened_pick_does_not_see_the_test_labels():
     fold = outer_folds(experiment.ringed_trees(count=100), 2, n_jobs=1)[0]
-    before = experiment.contest(fold, ["mahalanobis"], ["mahalanobis"], 20)["picks"]["mahalanobis"]
+    before = experiment.contest(fold, ["mahalanobis"], False, 20)["picks"]["mahalanobis"]
     fold.problem.labels[fold.test] ^= 1
-    after = experiment.contest(fold, ["mahalanobis"], ["mahalanobis"], 20)["picks"]["mahalanobis"]
+    after = experiment.contest(fold, ["mahalanobis"], False, 20)["picks"]["mahalanobis"]
     assert after == {"filtration": before["filtration"], "accuracy": pytest.approx(1 - before["accuracy"])}
 
 

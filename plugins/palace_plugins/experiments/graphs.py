@@ -5,7 +5,7 @@ Each candidate of the pool is embedded once a fold. Its Gram matrix serves every
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -72,11 +72,11 @@ class OverThePool(Experiment):
         for name in [GENERATED] if quick else [self.dataset] if self.dataset else self.datasets:
             data, count = (ringed_trees(), QUICK_FOLDS) if quick else (name, FOLDS)
             folds = outer_folds(data, count, n_jobs, self.repeats, f"paper:persistence={self.persistence}")
-            selectors = list(CORRELATIONS) if quick or name in CHEMICAL else pickers
+            survey = quick or name in CHEMICAL
             results[name] = [
                 step(
                     f"{name}, fold {at} of {len(folds)}",
-                    partial(contest, fold, selectors, pickers, self.screen),
+                    partial(contest, fold, pickers, survey, self.screen),
                 )
                 for at, fold in enumerate(folds, 1)
             ]
@@ -148,11 +148,9 @@ class Selectors(OverThePool):
         return [self.correlations(self.results(quick, n_jobs, step, pickers=()))]
 
 
-def contest(
-    fold: OuterFold, selectors: Sequence[str], pickers: Sequence[str], screen: int | None
-) -> dict[str, Any]:
-    """Every candidate's scores and test accuracy, and what each of `pickers` picks without seeing the latter."""
-    scorers = {name: installed().build("selector", name) for name in selectors}
+def contest(fold: OuterFold, pickers: Sequence[str], survey: bool, screen: int | None) -> dict[str, Any]:
+    """What each of `pickers` picks, and its test accuracy. A `survey` has every candidate's, and all its scores."""
+    scorers = {name: installed().build("selector", name) for name in (CORRELATIONS if survey else pickers)}
     whole = tried = fold.learner()
     if screen and len(fold.train) > 2 * screen:
         _, sample = hold_out(fold.problem.classes, whole.labels, None, screen / len(fold.train), whole.seed)
@@ -162,21 +160,18 @@ def contest(
     def judge(source: int) -> dict[str, float]:
         candidate = tried.only(source, channels=False)
         scores = {name: float(scorer.score(candidate)) for name, scorer in scorers.items()}
-        return scores | {"accuracy": fold.accuracy(candidate.best())}
+        return scores | {"accuracy": fold.accuracy(candidate.best())} if survey else scores
 
     judged = list(spread(judge, range(len(specs)), fold.n_jobs))
-    picks, finalists = {}, {}
+    on_all = cache(partial(whole.only, channels=False))
+    picks = {}
     for name in pickers:
-        scores = [one[name] for one in judged]
-        if tried is whole:
-            winner = _first_best(scores)
-            accuracy = judged[winner]["accuracy"]
-        else:
-            shortlist = sorted(np.argsort(np.negative(scores), kind="stable")[:FINALISTS].tolist())
-            candidates = [finalists.setdefault(at, whole.only(at, channels=False)) for at in shortlist]
-            winner = shortlist[_first_best(list(spread(scorers[name].score, candidates, fold.n_jobs)))]
-            accuracy = fold.accuracy(finalists[winner].best())
-        picks[name] = {"filtration": specs[winner], "accuracy": accuracy}
+        finalists, scores = list(range(len(specs))), [one[name] for one in judged]
+        if tried is not whole:
+            finalists = sorted(sorted(finalists, key=scores.__getitem__, reverse=True)[:FINALISTS])
+            scores = list(spread(scorers[name].score, list(map(on_all, finalists)), fold.n_jobs))
+        winner = finalists[np.isclose(scores, max(scores), rtol=1e-9, atol=0).argmax()]
+        picks[name] = {"filtration": specs[winner], "accuracy": fold.accuracy(on_all(winner).best())}
     return {"candidates": judged, "picks": picks, "screened": tried is not whole}
 
 
@@ -191,10 +186,6 @@ def ringed_trees(count: int = 40, nodes: int = 12) -> Dataset:
     return Dataset(
         GENERATED, Graphs.simplified(offsets_of([nodes] * count), np.vstack(links), labels), classes
     )
-
-
-def _first_best(scores: Sequence[float]) -> int:
-    return int(np.isclose(scores, max(scores), rtol=1e-9, atol=0).argmax())
 
 
 def _spearman(folds: list[dict[str, Any]], *keys: str) -> float:
