@@ -1,4 +1,7 @@
-"""Graph filtrations, their persistence and the channels. A size is a number of graphs unless it says nodes."""
+"""Graph filtrations, their persistence and the channels. A size is a number of graphs unless it says nodes.
+
+The references come from the tests. POT and GraKeL are further peers where they are installed.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -65,8 +68,11 @@ def values_beside_networkx(spec, graphs):
     values = getattr(
         filtration, f"packed_{'node' if isinstance(filtration, NodeFiltration) else 'edge'}_values"
     )
+    peer = "NetworkX"
+    if spec == "ollivier-ricci":
+        peer += " and POT" if find_spec("ot") else " and SciPy's linprog"
     # A copy of a batch has none of the work that filtrations share.
-    return Work(lambda: values(replace(graphs)), {"NetworkX": lambda: list(map(PEERS[spec], networks))})
+    return Work(lambda: values(replace(graphs)), {peer: lambda: list(map(PEERS[spec], networks))})
 
 
 def function_on(name, spec, count):
@@ -88,9 +94,10 @@ LOCAL += ["forman-ricci"]
 GLOBAL = ["heat-kernel:10", "return-probability:4", "eccentricity", "closeness", "betweenness", "eigenvector"]
 GLOBAL += ["edge-betweenness"]
 for spec in [*LOCAL, *GLOBAL, "ollivier-ricci", "node-label", "label-diffusion:label=1,steps=5"]:
-    case(f"graphs: {spec}, NCI1", SIZES["NCI1"])(partial(function_on, "NCI1", spec))
-for spec in ["node-attribute:0,steps=2"]:
-    case(f"graphs: {spec}, COX2", SIZES["COX2"])(partial(function_on, "COX2", spec))
+    case(f"graphs: {spec}, NCI1", SIZES["NCI1"], slow=spec == "ollivier-ricci")(
+        partial(function_on, "NCI1", spec)
+    )
+case("graphs: node-attribute, COX2", SIZES["COX2"])(partial(function_on, "COX2", "node-attribute:0,steps=2"))
 for spec in LOCAL + GLOBAL:
     case(f"graphs: {spec}, 5 dense graphs of 150 nodes", 5, grows=False)(
         partial(function_on_dense, spec, 150)

@@ -180,7 +180,7 @@ def test_bad_options_are_refused(spec):
 
 def test_huge_graphs_are_refused_by_global_functions_alone():
     graphs = path_with(node_labels=np.zeros(400_000, dtype=np.int64))
-    for spec in ("heat-kernel", "betweenness", "eccentricity"):
+    for spec in ("heat-kernel", "betweenness", "eccentricity", "return-probability:100"):
         with pytest.raises(SampleError, match=r"400,000 nodes.*return-probability"):
             build(spec).check(graphs)
     local = build("return-probability:2")

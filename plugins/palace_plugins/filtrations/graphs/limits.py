@@ -17,5 +17,5 @@ def refuse_huge(filtration: Filtration, graphs: Graphs) -> None:
             index,
             f"{nodes[index]:,} nodes and {edges[index]:,} edges are too many for {filtration.name!r}, whose "
             f"limit on their product is {MAX_NODES_TIMES_EDGES:.0e}; use a local filtration, such as "
-            "degree, core-number, pagerank or return-probability",
+            "degree, core-number, pagerank or return-probability:steps=4",
         )

@@ -10,6 +10,7 @@ from palace_plugins.filtrations.graphs import spectrum
 from palace_plugins.filtrations.graphs.limits import refuse_huge
 
 MAX_STEPS = 10_000
+LOCAL_STEPS = 16
 
 
 class Spectral(NodeFiltration):
@@ -56,6 +57,11 @@ class ReturnProbability(Spectral):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_steps(self, self.steps)
+
+    def check(self, batch: Graphs) -> None:
+        if self.steps > LOCAL_STEPS:
+            refuse_huge(self, batch)
+        super().check(batch)
 
     def function(self, eigenvalues: Floats) -> Floats:
         return ((1 + eigenvalues) / 2) ** self.steps
