@@ -16,6 +16,7 @@ from palace_core.conformance.trial import Case, RunTrial, Skipped, Trial, check,
 from palace_core.conformance.values import ROUNDING, agree, frozen
 from palace_core.data import Batch, Dataset, ReadOptions
 from palace_core.engine.diagrams import expand_sources
+from palace_core.errors import PalaceError
 
 LARGEST_DATASET = 2000
 DAMAGED_FILES = {
@@ -121,7 +122,7 @@ class ReaderTrial(FilesTrial):
         basic=True,
     )
     def damaged_files(self) -> None:
-        """An empty or foreign file is refused with a PalaceError or ValueError, if it is not read."""
+        """An empty or foreign file raises nothing but PalaceError or ValueError."""
         for suffix in self.cls.suffixes:
             for self.about, content in DAMAGED_FILES.items():
                 with suppress(ValueError):
@@ -144,11 +145,11 @@ def _written(files: Mapping[str, bytes]) -> Iterator[Path]:
         yield folder / next(iter(files)) if len(files) == 1 else folder
 
 
-def _expect_dataset(data: Any) -> None:
+def _expect_dataset(data: Any, labelled: bool = True) -> None:
     expect(isinstance(data, Dataset), f"the outcome is a {type(data).__name__}, not a Dataset")
     expect(isinstance(data.samples, Batch), f"the samples are a {type(data.samples).__name__}, not a Batch")
     expect(len(data.samples), "there are no samples")
-    expect(data.labels is not None, "there are no labels")
+    expect(data.labels is not None or not labelled, "there are no labels")
     for field in ("labels", "groups", "ids"):
         if (values := getattr(data, field)) is not None:
             fits = isinstance(values, np.ndarray) and values.shape == (len(data.samples),)
@@ -168,13 +169,18 @@ class LayoutTrial(FilesTrial):
 
     def fit(self, *training: Any) -> Any:
         with _written(*training) as path:
-            data = self.plugin().read(path, ReadOptions(), installed())
+            try:
+                self.labelled = True
+                data = self.plugin().read(path, ReadOptions(), installed())
+            except PalaceError:  # some layouts serve only for predicting
+                self.labelled = False
+                data = self.plugin().read(path, ReadOptions(labelled=False), installed())
             if isinstance(data, Dataset) and isinstance(data.samples, Batch):
                 data.samples = data.samples.load()  # while the files are there
             return data
 
     def validate(self, outcome: Any, case: Case) -> None:
-        _expect_dataset(outcome)
+        _expect_dataset(outcome, self.labelled)
 
     @check(
         "other-paths",

@@ -355,6 +355,8 @@ class PresetTrial(RunTrial):
             installed().variants(role, getattr(outcome, role))
         expand_sources(outcome.filtration or (), *case.training)
         kind = case.training[0].kind
+        usable = outcome.filtration or outcome.channel or installed().find("kind", kind).filtrations
+        expect(usable, f"the recipe has no filtration and no channel for {kind}")
         for spec in outcome.channel or ():
             for channel in installed().variants("channel", spec):
                 expect(kind in channel.kinds, f"the channel {channel.name!r} does not take {kind}")

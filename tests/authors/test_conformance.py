@@ -195,6 +195,7 @@ FAULTS = {
     ],
     "preset": [
         ("valid-recipe", {"recipe": giving(lambda recipe: replace(recipe, kernel=None))}),
+        ("valid-recipe", {"recipe": giving(lambda recipe: replace(recipe, filtration=None))}),
         ("valid-recipe", {"recipe": giving(lambda recipe: replace(recipe, filtration=["degree"]))}),
         ("determinism", {"recipe": giving(lambda recipe: replace(recipe, strategy=f"fps:k={tick()}"))}),
         ("inputs-unchanged", {"recipe": spoiling(lambda batch: getattr(batch, "values", np.zeros(1)))}),

@@ -50,4 +50,3 @@ def environment(wheel, tmp_path_factory):
     environment.install_palace(wheel, "pip", "pytest", "hatchling", "editables")
     yield environment
     environment.set_writable(True)
-    shutil.rmtree(environment.folder)  # hundreds of megabytes, which pytest would keep
