@@ -61,7 +61,7 @@ def gaussian_grams(features, training):
 
 def gudhi_images(clouds, cores):
     """A line of pixels for H0, whose births are all 0, and a square for H1."""
-    from gudhi import AlphaComplex
+    from gudhi import DelaunayCechComplex
     from gudhi.representations import PersistenceImage
 
     def imager(width):
@@ -71,7 +71,8 @@ def gudhi_images(clouds, cores):
     imagers = imager(1), imager(PIXELS)
 
     def images(cloud):
-        tree = AlphaComplex(points=cloud, precision="fast").create_simplex_tree(output_squared_values=False)
+        complex_ = DelaunayCechComplex(points=cloud, precision="fast")  # the diagrams of alpha, sooner
+        tree = complex_.create_simplex_tree(output_squared_values=False)
         tree.compute_persistence(homology_coeff_field=2)
         diagrams = (tree.persistence_intervals_in_dimension(dimension) for dimension in (0, 1))
         return np.hstack(
