@@ -5,66 +5,91 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from palace_core.arrays import Bools, Floats
+from palace_core.arrays import Bools, Floats, Ints
 from palace_core.data import Bars
 from palace_core.landmarks.configuration import Configuration
 from palace_core.landmarks.embedding import uncovered
 from palace_core.record import Record
 
-BLOCKS_READ = 6
-"""Other units show in any few blocks, and the distance already sums up all of them."""
-FALSE_ALARMS = 0.002
-"""The share of ordinary samples that each signal may flag."""
+BLOCKS_EXAMINED = 6
+"""Finding a block's uncovered bars costs as much as embedding it."""
+FALSE_ALARMS = 0.003
+"""The share of ordinary samples that each of the three scores may flag."""
 FEWEST_ROWS = 10
-SLACK = np.array([0.02, 0.5, math.log(5), math.log(5)])
-"""How far each signal has to be beyond the ordinary, at the least."""
+MOST_REFERENCES = 1000
+LEAST_SPREAD = 0.15
+"""Added to each summary's spread, so that a small change in one that was constant is not strange."""
+MOST_SPREADS = 8
+"""No summary counts for more, or one rare node label would outweigh all the rest."""
+SLACK = np.array([0.02, 0.3, 0.1])
+"""How far each score has to be beyond the ordinary, at the least."""
 
 
 def novelty_signals(
     distance: Floats, blocks: Sequence[Bars], configurations: Sequence[Configuration | None]
 ) -> Floats:
-    """(samples, 4) signals, each the larger the stranger; NaN where a sample has no bars to judge by.
-
-    They are the distance to the nearest fit row, the share of bar length that no landmark covers,
-    and the mean log length of the bars, with either sign.
+    """A row a sample: the kernel's distance to the nearest fit row, the share of bar length that no landmark
+    covers, and for each block the logs of the number of bars and of their mean length, which is NaN without bars.
     """
-    n = len(distance)
-    bars_read, lengths, log_lengths, strays = np.zeros((4, n))
-    step = math.ceil(len(blocks) / BLOCKS_READ) | 1  # odd, since H0 and H1 tend to alternate
-    for bars, configuration in zip(blocks[::step], configurations[::step], strict=True):
-        bars_read += bars.sizes()
-        owners, length = bars.owners(), bars.values[:, 1] - bars.values[:, 0]
-        lengths += np.bincount(owners, length, n)
-        log_lengths += np.bincount(owners, np.log(length), n)
-        if configuration is not None:
+    lengths, strays = np.zeros((2, len(distance)))
+    summaries = []
+    examined = np.random.default_rng(0).permutation(len(blocks))[:BLOCKS_EXAMINED]
+    for at, (bars, configuration) in enumerate(zip(blocks, configurations, strict=True)):
+        counts, length = bars.sizes(), np.full(len(distance), np.nan)
+        length[counts > 0] = np.add.reduceat(
+            bars.values[:, 1] - bars.values[:, 0], bars.offsets[:-1][counts > 0]
+        )
+        summaries += [np.log1p(counts), np.log(length / np.maximum(counts, 1))]
+        if configuration is not None and at in examined:
+            lengths += np.nan_to_num(length)
             strays += uncovered(bars, configuration)
-    lengths[lengths == 0] = bars_read[bars_read == 0] = np.nan
-    size = log_lengths / bars_read
-    return np.column_stack([distance, strays / lengths, size, -size])
+    return np.column_stack([distance, strays / np.where(lengths, lengths, 1), *summaries])
 
 
 class Novelty(Record):
-    """A sample is novel when one of its signals is above that signal's cut-off."""
+    """A sample is novel when one of three scores is above its cut-off.
 
+    The kernel's distance levels off, and bars beyond the landmarks do not move it. So the other two are the
+    uncovered share, and the distance from the sample's summaries to the nearest of some fit rows' `references`.
+    """
+
+    centre: Floats
+    spread: Floats
+    references: Floats
     cutoffs: Floats
 
     @classmethod
-    def fit(cls, signals: Floats) -> "Novelty":
-        """Cut-offs from the fit part's signals."""
-        return cls(np.array([_cutoff(signal) for signal in _comparable(signals).T]) + SLACK)
+    def fit(cls, signals: Floats, groups: Ints | None = None) -> "Novelty":
+        """From the fit part's signals. A row is not compared with its own group."""
+        summaries = np.ma.masked_invalid(signals[:, 2:])
+        centre, spread = summaries.mean(axis=0).filled(0), summaries.std(axis=0).filled(0) + LEAST_SPREAD
+        novelty = cls(centre, spread, np.empty(0), np.empty(0))
+        chosen = np.random.default_rng(0).permutation(len(signals))[:MOST_REFERENCES]
+        novelty.references = novelty._standardised(signals[chosen])
+        groups = np.arange(len(signals)) if groups is None else groups
+        scores = novelty.scores(signals, own=groups[:, None] == groups[chosen])
+        novelty.cutoffs = np.array([_cutoff(score) for score in scores.T]) + SLACK
+        return novelty
 
     def flags(self, signals: Floats) -> Bools:
-        return np.any(_comparable(signals) > self.cutoffs, axis=1)
+        return np.any(self.scores(signals) > self.cutoffs, axis=1)
+
+    def scores(self, signals: Floats, own: Bools | None = None) -> Floats:
+        """(samples, 3). The distances are on a log scale, where their slack needs no unit."""
+        summaries = self._standardised(signals)
+        squares = np.square(self.references).sum(axis=1) - 2 * summaries @ self.references.T
+        if own is not None:
+            squares[own] = np.inf
+        nearest = np.sqrt(np.abs(squares.min(axis=1) + np.square(summaries).sum(axis=1)))
+        return np.column_stack([np.log(np.maximum(signals[:, 0], 1e-3)), signals[:, 1], np.log1p(nearest)])
+
+    def _standardised(self, signals: Floats) -> Floats:
+        return np.nan_to_num((signals[:, 2:] - self.centre) / self.spread).clip(-MOST_SPREADS, MOST_SPREADS)
 
 
-def _comparable(signals: Floats) -> Floats:
-    """The signals with the distance on a log scale, where its slack needs no unit."""
-    return np.column_stack([np.log(np.maximum(signals[:, 0], 1e-3)), signals[:, 1:]])
-
-
-def _cutoff(signal: Floats) -> float:
+def _cutoff(score: Floats) -> float:
     """The conformal quantile. Too few rows have none: then their largest, extended by an exponential tail."""
-    falling = -np.sort(-signal[np.isfinite(signal)])
+    falling = -np.sort(-score[np.isfinite(score)])
     if len(falling) < FEWEST_ROWS:
         return np.inf
     expected = FALSE_ALARMS * (len(falling) + 1)

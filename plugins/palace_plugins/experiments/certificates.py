@@ -17,7 +17,7 @@ AUTHORS_RATIOS = {ORBIT: dict(zip(PLUG_IN, (29, 10.7, 4.6), strict=True))}
 AUTHORS_SHARES = {"non-interfering": "at most 0.2", "meet the floor": 99.9}
 AUDITED_ROWS, PAIRS = 500, 300
 
-GRAPH_RECIPE = {"filtration": "degree+pagerank"}
+GRAPH_RECIPE = {"filtration": "heat-kernel:t=10"}
 RECIPES = {
     ORBIT: {"kernel": "additive:q=0.9"},
     RINGS: {
@@ -67,7 +67,9 @@ def _measured(name: str, quick: bool, n_jobs: int) -> dict[str, Any]:
     blocks = audit(model, data.samples.take(rows), labels[rows], pairs=PAIRS, n_jobs=n_jobs)["blocks"]
     return {
         "fires": {key: form.fires.mean() for key, form in forms.items()},
-        "ratios": {key: np.median(form.ratios) for key, form in forms.items()},
+        "ratios": {
+            key: (np.median if form.guaranteed else np.max)(form.ratios) for key, form in forms.items()
+        },
         "certified": fold.predictions.certified.mean(),
         "blocks": blocks,
     }
@@ -102,7 +104,9 @@ def _ratios(found: dict[str, Any]) -> Table:
         "A form fires below 1. The diagnostics' threshold is a quarter of the distance from the predicted class's "
         "mean to the next; under the paper's first rule, a half, their ratios are half as large."
     ]
-    return Table("Radius over threshold, the median over the test predictions", rows, notes)
+    return Table(
+        "Radius over threshold: the worst class's, and for `valid` the median test sample's", rows, notes
+    )
 
 
 def _shares(found: dict[str, Any]) -> Table:
@@ -118,6 +122,7 @@ def _shares(found: dict[str, Any]) -> Table:
     ]
     notes = [
         f"{PAIRS} random pairs among up to {AUDITED_ROWS} training samples, averaged over the blocks. The floor is "
-        "checked on the pairs that are at least τ apart."
+        "checked on the pairs that are at least τ apart.",
+        "A pair with an empty diagram, as a complete graph has, is non-interfering by default.",
     ]
     return Table("Cross-class pairs, in percent", [*rows, {"data": "authors", **AUTHORS_SHARES}], notes)
