@@ -27,7 +27,7 @@ class Configuration(Record):
     def obeys_cap(self) -> bool:
         """Whether every radius is positive and at most its landmark's distance to the diagonal."""
         cap = heights(self.positions) + noise(self.positions)
-        return bool(np.all((self.radii > 0) & (self.radii <= cap)))
+        return bool(((self.radii > 0) & (self.radii <= cap)).all())
 
     def __len__(self) -> int:
         return len(self.radii)

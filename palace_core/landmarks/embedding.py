@@ -48,13 +48,20 @@ def depths(values: Floats, positions: Floats, radii: Floats) -> Floats:
 
 def as_floats(array: Floats) -> Floats:
     """The one array type that the compiled loops are built for."""
-    return np.require(array, np.float64, "CW")
+    return (
+        array if array.dtype == np.float64 and array.flags.carray else np.array(array, np.float64, order="C")
+    )
 
 
 @compiled
 def larger(first: float, second: float) -> float:
     """Unlike `max`, which has to mind NaN, this is one vector instruction."""
     return first if first > second else second
+
+
+@compiled
+def smaller(first: float, second: float) -> float:
+    return first if first < second else second
 
 
 @compiled

@@ -11,82 +11,82 @@ import numpy as np
 
 from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled
-from palace_core.data import Bars
-from palace_core.landmarks.embedding import as_floats
+from palace_core.landmarks.embedding import as_floats, larger, smaller
 from palace_core.landmarks.metric import ROUNDING, TIE
 
 BARS_PER_CELL = 64
 MAX_SIDE = 64
+PROBES = 251
 
 
-def farthest_bars(
-    bars: Bars, count: int, diagonal: bool, rows: Ints | None = None, until: float = 0.0
-) -> tuple[Floats, Floats]:
-    """Up to `count` distinct bars of the diagrams in `rows`, and the gap that each had when it was chosen.
+def farthest_bars(values: Floats, count: int, diagonal: bool, until: float = 0.0) -> tuple[Floats, Floats]:
+    """Up to `count` distinct bars, and the gap that each had when it was chosen.
 
     The first is the most persistent. With `diagonal`, the diagonal counts as a landmark. Sampling stops early
     once no gap exceeds `until`. Ties go to the longer bar, then to the earlier birth, so that neither the
     order of the bars nor rounding noise matters.
     """
-    rows = np.arange(len(bars)) if rows is None else rows
-    spans = np.column_stack([bars.offsets[rows], bars.offsets[rows + 1]]).astype(np.int64)
-    total = int(np.sum(spans[:, 1] - spans[:, 0]))
+    total = len(values)
     side = min(isqrt(total // BARS_PER_CELL) + 1, MAX_SIDE)
-    binned, sizes = np.empty((total, 2)), np.zeros(side * side + 1, dtype=np.int64)
-    _bin(as_floats(bars.values), spans, side, np.full((side * side, 2), np.nan), sizes, binned)
-    starts = np.unique(np.append(0, sizes))
-    boxes, near = np.empty((len(starts) - 1, 5)), np.empty(starts[-1])
+    binned, starts = np.empty((total, 2)), np.zeros(side * side + 1, dtype=np.int64)
+    last, cells = np.zeros((side * side, 2)), np.empty(total, dtype=np.uint16)
+    filled = _bin(as_floats(values).ravel(), side, last, cells, starts, binned)
+    boxes, bounds, seen = np.empty((filled, 5)), np.empty(filled), np.empty(filled, dtype=np.int64)
     _enclose(binned, starts, boxes)
-    chosen = np.empty((min(count, len(near)), 4))
-    bounds, seen = np.full(len(boxes), np.inf), np.full(len(boxes), -1, dtype=np.int64)
-    found = _sample(binned, starts, boxes, bounds, seen, near, diagonal, float(until), chosen)
+    chosen, near = np.empty((min(count, total), 4)), np.empty(starts[filled])
+    found = (
+        _sample(binned, starts, boxes, bounds, seen, near, diagonal, float(until), chosen) if filled else 0
+    )
     return chosen[:found, :2].copy(), chosen[:found, 2].copy()
-
-
-@compiled
-def _larger(first: float, second: float) -> float:
-    return first if first > second else second
-
-
-@compiled
-def _smaller(first: float, second: float) -> float:
-    return first if first < second else second
 
 
 @compiled
 def _tolerance(length: float, birth: float, death: float) -> float:
     """Within what a length that was measured at this bar is tied with another."""
-    return TIE * length + ROUNDING * _larger(abs(birth), abs(death))
+    return TIE * length + ROUNDING * larger(abs(birth), abs(death))
 
 
 @compiled
-def _bin(values: Floats, spans: Ints, side: int, last: Floats, ends: Ints, binned: Floats) -> None:
-    """Counting sort into cells by birth and length, dropping a bar that repeats its cell's previous one."""
-    low, high, longest = np.inf, -np.inf, 0.0
-    for span in range(len(spans)):
-        for bar in range(spans[span, 0], spans[span, 1]):
-            low, high = _smaller(values[bar, 0], low), _larger(values[bar, 0], high)
-            longest = _larger(values[bar, 1] - values[bar, 0], longest)
-    across = (side - 0.5) / _larger(high - low, 1e-300)
-    up = (side - 0.5) / _larger(longest, 1e-300)
-    for placing in range(2):
-        for span in range(len(spans)):
-            for bar in range(spans[span, 0], spans[span, 1]):
-                birth, death = values[bar, 0], values[bar, 1]
-                if not death - birth > 2 * _tolerance(0.0, birth, death):
-                    continue
-                column = np.int64(_smaller((birth - low) * across, side - 1.0))
-                cell = column * side + np.int64(_smaller((death - birth) * up, side - 1.0))
-                if (last[cell, 0] == birth) & (last[cell, 1] == death):
-                    continue
-                last[cell, 0], last[cell, 1] = birth, death
-                if placing:
-                    binned[ends[cell], 0], binned[ends[cell], 1] = birth, death
-                ends[cell + 1 - placing] += 1
-        if not placing:
-            for cell in range(len(last)):
-                ends[cell + 1] += ends[cell]
-                last[cell, 0] = np.nan
+def _bin(ends: Floats, side: int, last: Floats, cells: Ints, starts: Ints, binned: Floats) -> int:
+    """Counting sort into cells by birth and length. Returns how many are filled, and their `starts`.
+
+    A bar is dropped if it repeats its cell's previous one, or is no longer than rounding noise.
+    """
+    # The cells span a few of the bars only, so that a rare far one does not crowd the rest into one cell.
+    low, high, longest, dropped = np.inf, -np.inf, 0.0, len(last)
+    for bar in range(0, len(cells), len(cells) // PROBES + 1):
+        low, high = smaller(ends[2 * bar], low), larger(ends[2 * bar], high)
+        longest = larger(ends[2 * bar + 1] - ends[2 * bar], longest)
+    across, up = side / larger(high - low, 1e-300), side / larger(longest, 1e-300)
+    if high == low:  # as in H0: all the cells go to the lengths
+        across, up = 0.0, up * side
+    top = (len(last) if high == low else side) - 1.0
+    for bar in range(len(cells)):
+        birth, death = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)]
+        column = np.int32(larger(smaller((birth - low) * across, side - 1.0), 0.0))
+        cell = column * side + np.int32(larger(smaller((death - birth) * up, top), 0.0))
+        cells[bar] = cell if death - birth > 2 * _tolerance(0.0, birth, death) else dropped
+    for bar in range(len(cells)):
+        birth, death, own = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)], cells[bar]
+        if own != dropped:
+            fresh = (last[own, 0] != birth) | (last[own, 1] != death)
+            last[own, 0], last[own, 1] = birth, death
+            cells[bar] = own if fresh else dropped
+            starts[own] += fresh
+    for cell in range(len(last)):
+        starts[cell + 1] += starts[cell]
+    for bar in range(len(cells)):
+        own = cells[bar]
+        if own != dropped:
+            starts[own] -= 1
+            at = np.uint64(starts[own])
+            binned[at, 0], binned[at, 1] = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)]
+    filled = 0
+    for cell in range(len(last)):
+        if starts[cell + 1] > starts[filled]:
+            filled += 1
+            starts[filled] = starts[cell + 1]
+    return filled
 
 
 @compiled
@@ -96,9 +96,9 @@ def _enclose(binned: Floats, starts: Ints, boxes: Floats) -> None:
         left, right, bottom, top, longest = np.inf, -np.inf, np.inf, -np.inf, 0.0
         for bar in range(starts[cell], starts[cell + 1]):
             birth, death = binned[bar, 0], binned[bar, 1]
-            left, right = _smaller(birth, left), _larger(birth, right)
-            bottom, top = _smaller(death, bottom), _larger(death, top)
-            longest = _larger(death - birth, longest)
+            left, right = smaller(birth, left), larger(birth, right)
+            bottom, top = smaller(death, bottom), larger(death, top)
+            longest = larger(death - birth, longest)
         boxes[cell, 0], boxes[cell, 1], boxes[cell, 2], boxes[cell, 3] = left, right, bottom, top
         boxes[cell, 4] = longest / 2
 
@@ -121,15 +121,17 @@ def _sample(
     that its cell has `seen`, and `lowest` is the least height of a landmark.
     """
     lowest = 0.0
+    for cell in range(len(bounds)):
+        bounds[cell], seen[cell] = np.inf, -1
     for step in range(len(chosen)):
         top = 0
         for cell in range(len(bounds)):
-            bound = _smaller(bounds[cell], _larger(boxes[cell, 4], lowest))
+            bound = smaller(bounds[cell], larger(boxes[cell, 4], lowest))
             if step:
                 birth, death = chosen[step - 1, 0], chosen[step - 1, 1]
-                across = _larger(birth - boxes[cell, 0], boxes[cell, 1] - birth)
-                up = _larger(death - boxes[cell, 2], boxes[cell, 3] - death)
-                bound = _smaller(bound, _larger(across, up))
+                across = larger(birth - boxes[cell, 0], boxes[cell, 1] - birth)
+                up = larger(death - boxes[cell, 2], boxes[cell, 3] - death)
+                bound = smaller(bound, larger(across, up))
             bounds[cell] = bound
             if bound > bounds[top]:
                 top = cell
@@ -147,34 +149,50 @@ def _sample(
                     near[bar] = np.inf
             for j in range(seen[cell], step):
                 birth, death, same = chosen[j, 0], chosen[j, 1], chosen[j, 3]
-                across = _larger(boxes[cell, 0] - birth, birth - boxes[cell, 1])
-                up = _larger(boxes[cell, 2] - death, death - boxes[cell, 3])
-                if _larger(across, up) <= bounds[cell] + same:
+                across = larger(boxes[cell, 0] - birth, birth - boxes[cell, 1])
+                up = larger(boxes[cell, 2] - death, death - boxes[cell, 3])
+                if larger(across, up) <= bounds[cell] + same:
                     for bar in range(first, end):
-                        apart = _larger(abs(binned[bar, 0] - birth), abs(binned[bar, 1] - death))
-                        near[bar] = _smaller(near[bar], apart if apart > same else 0.0)
+                        apart = larger(abs(binned[bar, 0] - birth), abs(binned[bar, 1] - death))
+                        near[bar] = smaller(near[bar], apart if apart > same else 0.0)
             seen[cell], bound = step, 0.0
             for bar in range(first, end):
-                gap = _smaller(near[bar], _larger((binned[bar, 1] - binned[bar, 0]) / 2, lowest))
-                bound = _larger(gap, bound)
+                gap = smaller(near[bar], larger((binned[bar, 1] - binned[bar, 0]) / 2, lowest))
+                bound = larger(gap, bound)
                 if gap > best:
                     best, tolerance = gap, _tolerance(gap, binned[bar, 0], binned[bar, 1])
             bounds[cell] = bound
         if best <= until:
             return step
 
-        enough = _larger(best - tolerance, best / 2)
-        birth, death, height, gap = 0.0, 0.0, -np.inf, 0.0
-        for cell in range(len(bounds)):
-            if seen[cell] < step or bounds[cell] < enough or boxes[cell, 4] < height - tolerance:
-                continue
-            for bar in range(starts[cell], starts[cell + 1]):
-                rival = (binned[bar, 1] - binned[bar, 0]) / 2
-                rival_gap = _smaller(near[bar], _larger(rival, lowest))
-                if rival_gap < enough or rival < height - tolerance:
+        # Of the tied bars: the tallest, of those the earliest, and of those the very tallest. Each round is a
+        # plain maximum, so the order of the bars cannot matter.
+        enough, shortest, latest = larger(best - tolerance, best / 2), -np.inf, np.inf
+        birth, death, height, gap = 0.0, 0.0, 0.0, 0.0
+        for stage in range(3):
+            leader, rivals = -np.inf, 0
+            for cell in range(len(bounds)):
+                if bounds[cell] < enough or seen[cell] < step or boxes[cell, 4] < shortest:
                     continue
-                if rival > height + tolerance or binned[bar, 0] < birth:
-                    birth, death, height, gap = binned[bar, 0], binned[bar, 1], rival, rival_gap
+                for bar in range(starts[cell], starts[cell + 1]):
+                    rival = (binned[bar, 1] - binned[bar, 0]) / 2
+                    rival_gap = smaller(near[bar], larger(rival, lowest))
+                    if rival_gap < enough or rival < shortest or binned[bar, 0] > latest:
+                        continue
+                    merit, rivals = -binned[bar, 0] if stage == 1 else rival, rivals + 1
+                    if merit > leader:
+                        leader, birth, death, height, gap = (
+                            merit,
+                            binned[bar, 0],
+                            binned[bar, 1],
+                            rival,
+                            rival_gap,
+                        )
+            if rivals == 1:
+                break
+            if stage == 0:
+                shortest = height - tolerance
+            latest = birth + tolerance if stage else np.inf
         chosen[step, 0], chosen[step, 1], chosen[step, 2] = birth, death, gap
         chosen[step, 3] = _tolerance(height, birth, death)
         if not diagonal:
@@ -182,5 +200,5 @@ def _sample(
                 lowest = height
                 for cell in range(len(bounds)):
                     bounds[cell] = np.inf  # so far they were heights, by which the first is chosen
-            lowest = _smaller(lowest, height)
+            lowest = smaller(lowest, height)
     return len(chosen)

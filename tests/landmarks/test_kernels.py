@@ -9,7 +9,7 @@ from palace_core.catalog import installed
 from palace_plugins.kernels import additive
 
 seeds = st.integers(0, 10**6)
-VECTOR_KERNELS = ["additive", "additive:sigma=0.01", "gaussian", "laplacian", "linear"]
+VECTOR_KERNELS = ["additive", "additive:sigma=0.01", "gaussian", "laplacian", "cauchy", "linear"]
 
 
 def fitted(spec, training):
@@ -72,13 +72,20 @@ def test_sigma_is_a_quantile_of_the_distances_that_are_not_zero(q):
     )
 
 
-@pytest.mark.parametrize(("name", "power"), [("gaussian", 2), ("laplacian", 1)])
+@pytest.mark.parametrize(
+    ("name", "profile"),
+    [
+        ("gaussian", lambda distance: np.exp(-0.4 * distance**2)),
+        ("laplacian", lambda distance: np.exp(-0.4 * distance)),
+        ("cauchy", lambda distance: 1 / (1 + 0.4 * distance**2)),
+    ],
+)
 @pytest.mark.parametrize("shift", [0, 1e6])
-def test_radial_kernels_are_the_definition(name, power, shift):
+def test_radial_kernels_are_the_definition(name, profile, shift):
     training, new = vectors(0, 150) + shift, vectors(1, 9) + shift
     kernel, unit = fitted(f"{name}:gamma=0.4", training), np.sqrt(training.var(axis=0).sum())
     for left in (training, new):
-        expected = np.exp(-0.4 * (cdist(left, training) / unit) ** power)
+        expected = profile(cdist(left, training) / unit)
         np.testing.assert_allclose(kernel.gram(left, training), expected, atol=1e-7)
 
 
@@ -103,7 +110,7 @@ def test_identical_vectors_give_a_finite_constant_kernel(spec, training):
     assert np.isfinite(gram).all() and np.ptp(gram) < 1e-12
 
 
-@pytest.mark.parametrize("spec", ["additive", "gaussian", "laplacian"])
+@pytest.mark.parametrize("spec", ["additive", "gaussian", "laplacian", "cauchy"])
 @pytest.mark.parametrize("scale", [1e-6, 1e6])
 def test_learnt_bandwidths_follow_the_scale(spec, scale):
     training = vectors(0, 80)

@@ -22,7 +22,7 @@ def place(spec, bars, classes=3):
 @given(seeds, st.sampled_from([1, 10, 300]), st.booleans(), st.booleans())
 def test_sampling_is_the_definition(seed, most, whole, diagonal):
     bars = random_bars(seed, most=most, whole=whole)
-    found = farthest_bars(bars, 40, diagonal)
+    found = farthest_bars(bars.values, 40, diagonal)
     for ours, expected in zip(found, definitions.farthest_points(bars.values, 40, diagonal), strict=True):
         np.testing.assert_array_equal(ours, expected)
 
@@ -32,8 +32,17 @@ def test_sampling_is_the_definition(seed, most, whole, diagonal):
 def test_sampling_is_exact_on_many_bars(diagonal, births):
     bars = random_bars(0, 200, 300)
     bars.values[:] -= (1 - births) * bars.values[:, :1]
-    _, gaps = farthest_bars(bars, 50, diagonal)
+    _, gaps = farthest_bars(bars.values, 50, diagonal)
     np.testing.assert_allclose(gaps, definitions.farthest_points(bars.values, 50, diagonal)[1], rtol=1e-5)
+
+
+@pytest.mark.parametrize("diagonal", [False, True])
+def test_order_does_not_matter_among_near_ties(diagonal):
+    rng = np.random.default_rng(0)
+    bars = np.repeat(random_bars(0, whole=True).values, 40, axis=0)
+    bars += rng.uniform(0, 1e-5, bars.shape)
+    expected = farthest_bars(bars, 30, diagonal)[0]
+    np.testing.assert_array_equal(farthest_bars(rng.permutation(bars), 30, diagonal)[0], expected)
 
 
 @given(seeds, st.sampled_from([0.75, 4]))

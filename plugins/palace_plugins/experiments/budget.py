@@ -55,7 +55,7 @@ def needed_landmarks(bars: Bars, concentration: float) -> tuple[int, int]:
     width = diameter(bars)
     moved = Bars(bars.values + (concentration * width - bars.values.max()), bars.offsets)
     radius = width / PARTS
-    sampled = farthest_bars(moved, len(moved.values), diagonal=False, until=radius)[0]
+    sampled = farthest_bars(moved.values, len(moved.values), diagonal=False, until=radius)[0]
     # A few bars rule out most grids cheaply.
     few = Bars.of([sampled])
     grids = (lattice(*frame(moved), rows) for rows in count(2))

@@ -24,11 +24,13 @@ class Sampled(Budgeted):
 
     def sample(self, bars: Bars, labels: Ints, diagonal: bool) -> tuple[Floats, Floats]:
         """Distinct landmarks, and each one's gap at insertion: the largest, if several classes chose it."""
-        classes = np.unique(labels[bars.sizes() > 0])
-        if not self.class_aware or len(classes) < 2 or self.k < FEWEST_PER_CLASS * len(classes):
-            return farthest_bars(bars, self.k, diagonal)
-        share = self.k // len(classes)
-        picks = [farthest_bars(bars, share, diagonal, np.flatnonzero(labels == label)) for label in classes]
+        classes = np.unique(labels[bars.sizes() > 0]) if self.class_aware else ()
+        if len(classes) < 2 or self.k < FEWEST_PER_CLASS * len(classes):
+            return farthest_bars(bars.values, self.k, diagonal)
+        share, owners = self.k // len(classes), np.repeat(labels, bars.sizes())
+        picks = [
+            farthest_bars(bars.values.compress(owners == own, axis=0), share, diagonal) for own in classes
+        ]
         positions, gaps = (np.concatenate(parts) for parts in zip(*picks, strict=True))
         if not len(positions):
             return positions, gaps
@@ -78,7 +80,7 @@ class FarthestPoints(Sampled):
     def admissible_cover(self, bars: Bars, tau: float) -> Configuration:
         """Balls of radius 5τ/8 that hold every tall bar τ/4 deep: the widest that are surely admissible."""
         within = 3 / 8 * tau * (1 - 1e-3)
-        positions, _ = farthest_bars(tall(bars, tau), self.k + 1, diagonal=False, until=within)
+        positions, _ = farthest_bars(tall(bars, tau).values, self.k + 1, diagonal=False, until=within)
         if len(positions) > self.k:
             raise PalaceError(
                 f"strategy 'fps': an admissible cover at tau={tau:.3g} needs more than k={self.k} landmarks; "
