@@ -102,7 +102,8 @@ def _head(text: str) -> tuple[str, list[tuple[int, int, str]]]:
                     return separator, head
         if len(head) - min(comments, HEAD_LINES) == HEAD_LINES:
             break
-    return _commonest([line for *_, line in head if not COMMENT.match(line)]), head
+    lines = [line for *_, line in head if not COMMENT.match(line)]
+    return _commonest(lines[len(lines) // 2 :]), head  # the upper half may be titles
 
 
 def _commonest(lines: list[str]) -> str:
@@ -115,7 +116,7 @@ def _commonest(lines: list[str]) -> str:
     agreements = {separator: agreement(separator) for separator in SEPARATORS}
     if 2 * max(agreements.values()) < len(lines):  # a single column
         return ","
-    # Titles, and a space after each comma, would otherwise speak for spaces.
+    # A space after each comma, or in each name, would otherwise speak for spaces.
     marks = max(SEPARATORS[:-1], key=agreements.__getitem__)
     return marks if 2 * agreements[marks] >= max(agreements[SPACES], 1) else SPACES
 
@@ -168,10 +169,14 @@ def _above_numbers(text: str, rows: list[Row], separator: str) -> Dialect:
         return headed(text, Dialect(separator, None, below))  # as pandas writes an array
     width = len(data[-1].cells)
     above = [row for row in data if row.line < first.line]
-    if above and len(above[-1].cells) == width:
-        return Dialect(separator, above[-1].cells, below)
-    if above and separator != SPACES and len(above[-1].cells) > 1 and above[-1].line == first.line - 1:
-        return Dialect(separator, above[-1].cells, below)  # too few or many names, which reading reports
+    if wide := [row for row in above if len(row.cells) == width]:
+        # Units below the names, and group names above them, repeat.
+        return Dialect(separator, max(reversed(wide), key=lambda row: len(set(row.cells))).cells, below)
+    adjacent = above and above[-1].line == first.line - 1 and len(above[-1].cells) > 1
+    if adjacent and (separator != SPACES or text[above[-1].start] == '"'):
+        return Dialect(
+            separator, above[-1].cells, below
+        )  # R's, or too few or many names, which reading reports
     comments = [row for row in rows if row.comment and row.line < first.line and len(row.cells) == width]
     named = comments and {"x", "birth"} & {cell.lower() for cell in comments[-1].cells}
     return Dialect(separator, comments[-1].cells if named else None, below)

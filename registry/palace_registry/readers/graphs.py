@@ -1,6 +1,7 @@
 """A graph as an edge list or as GraphML."""
 
 import io
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -13,7 +14,6 @@ from palace_core.errors import PalaceError
 from palace_registry.readers import columns
 from palace_registry.readers.delimited import TEXT_SUFFIXES, Delimited
 from palace_registry.readers.dialect import is_number
-from palace_registry.readers.labels import missing_among_numbers
 from palace_registry.readers.table import Texts, folded
 
 ENDS = (
@@ -23,7 +23,10 @@ ENDS = (
     ("node1", "node2"),
     ("u", "v"),
 )
+_NODE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 EXACT_BELOW = 2**53
+MAX_STRAY_WORDS = 2
+"""So few names among numbered nodes are gaps, totals or a repeated header."""
 
 
 class EdgeList(Reader):
@@ -119,9 +122,10 @@ def _named(table: Delimited, ends: list[int]) -> tuple[int, Ints]:
     for column, end in zip(ends, (sources, targets), strict=True):
         if "" in end.values:
             raise PalaceError(f"{table.cell(end.first_row(''), column)} is empty")
-        if missing := missing_among_numbers(end.values):
+        words = [value for value in end.values if not _NODE_NUMBER.fullmatch(value)]
+        if 0 < len(words) <= MAX_STRAY_WORDS and len(end.values) >= 3 * len(words):
             raise PalaceError(
-                f"{table.cell(end.first_row(missing), column)} is {missing!r}, among numbered nodes"
+                f"{table.cell(end.first_row(words[0]), column)} is {words[0]!r}, among numbered nodes"
             )
     nodes = Texts.of(sources.values + targets.values)
     numbers = nodes.codes[sources.codes], nodes.codes[len(sources.values) + targets.codes]

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -13,41 +14,36 @@ from palace_core.arrays import Array
 from palace_core.data import ReadOptions
 from palace_core.errors import PalaceError, PalaceWarning
 from palace_registry.readers import columns
-from palace_registry.readers.dialect import is_number
 from palace_registry.readers.table import Table, Texts, folded
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+][0-9]{2})?")
 _MISSING = re.compile(r"NA|#?N/A|n/a|(?i:nan|null|none)|#[A-Z/0]+[!?]")
 
 
 def typed(values: Sequence[str]) -> Array:
-    """Whole numbers if all are written as such, and otherwise text, so that 007 stays 007."""
-    whole = all(map(_INTEGER.fullmatch, set(values)))
-    return np.array([int(value) for value in values] if whole else values)
-
-
-def missing_among_numbers(values: Collection[str]) -> str | None:
-    """NA is a name like any other among words, and a gap among numbers."""
-    gaps = [value for value in values if _MISSING.fullmatch(value)]
-    others = [value for value in values if value and not _MISSING.fullmatch(value)]
-    return gaps[0] if gaps and others and all(map(is_number, others)) else None
+    """Integers if all are whole numbers, such as 1 or 1.0, and otherwise text. 007 stays 007."""
+    numbers = {value: Decimal(value) for value in set(values) if _PLAIN_NUMBER.fullmatch(value)}
+    whole = {value: int(n) for value, n in numbers.items() if abs(n) < 2**63 and n == n.to_integral_value()}
+    if len(set(whole.values())) < len(set(values)):
+        return np.array(values)
+    return np.array([whole[value] for value in values], dtype=np.int64)
 
 
 def gaps(column: Texts) -> Array:
-    """Which rows have no value."""
-    numeric = missing_among_numbers(column.values) is not None
-    return np.array([not value or (numeric and bool(_MISSING.fullmatch(value))) for value in column.values])[
-        column.codes
-    ]
+    """Which rows have no value. NA is a name like any other among words, and a gap among numbers."""
+    others = [value for value in column.values if value and not _MISSING.fullmatch(value)]
+    present = set(
+        others if others and all(map(_PLAIN_NUMBER.fullmatch, others)) else filter(None, column.values)
+    )
+    return np.array([value not in present for value in column.values], dtype=bool)[column.codes]
 
 
 def require_filled(table: Table, position: int, column: Texts) -> None:
     if (empty := gaps(column)).any():
         row = int(empty.argmax())
         value = column.values[column.codes[row]]
-        raise PalaceError(
-            f"{table.cell(row, position)} is {f'{value!r}, among numbers' if value else 'empty'}"
-        )
+        found = f"{value!r}, among numbers" if value else "empty"
+        raise PalaceError(f"{table.cell(row, position)} is {found}")
 
 
 def require_one_spelling(table: Table, position: int, column: Texts) -> None:
@@ -111,8 +107,7 @@ class Annotations:
         found: dict[int | None, Array] = {}
         for position, column in zip(self.positions(), texts, strict=True):
             try:
-                empty = gaps(column)
-                if empty[rows].any():
+                if gaps(column)[rows].any():
                     require_filled(self.table, position, column)
                 require_one_spelling(self.table, position, column)
             except PalaceError:

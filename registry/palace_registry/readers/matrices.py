@@ -40,8 +40,10 @@ class TextDiagram(Reader):
 
 def _named(table: Delimited) -> list[int]:
     birth, death, dimension = (table.matching(names)[:1] for names in (BIRTHS, DEATHS, DIMENSIONS))
-    if not (birth and death):
+    if not (birth or death or dimension):
         return []
+    if not (birth and death):
+        raise PalaceError(f"its columns {table.listed()} lack birth or death; name them with --columns")
     if not dimension and (
         others := set(range(len(table.names))) - {*birth, *death, *table.matching(columns.INDICES)}
     ):
@@ -76,8 +78,8 @@ class TextDistances(Reader):
 
     def read(self, content: bytes, name: str, options: ReadOptions) -> Floats:
         table = Delimited.of(content, columns.known(options, ()))
-        if not table.headed and table.first[:1] == [""]:  # points that are named by numbers
-            table = table.with_header()
+        if not table.headed and table.first[:1] == [""] and all(map(str.isdecimal, table.first[1:])):
+            table = table.with_header()  # points that are named by numbers
         if not table.first:
             raise PalaceError("it has no distances")
         named = table.names[0] == "" or table.holds_text(0)

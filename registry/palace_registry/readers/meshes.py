@@ -52,7 +52,7 @@ class Off(Reader):
 def _vertices(load: Callable[[], dict[str, Any]]) -> Floats:
     try:
         return np.asarray(load().get("vertices", np.empty((0, 3))), dtype=np.float64)
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, NameError) as error:  # trimesh has no error of its own
         raise PalaceError(
             f"it is cut off or damaged, lacks x, y or z, or mixes polygons in binary form ({error})"
         ) from error

@@ -123,6 +123,6 @@ def _is_listing(tree: Tree, name: str, options: ReadOptions) -> bool:
     content = tree.read(name)
     with reading(tree.shown(name)):
         table = Delimited.of(content, columns.known(options, columns.EVIDENT), numeric=False, comments=False)
-        if len(table.names) == 1 and options.labelled:  # notes with a heading such as "Files"
-            return False
+        if len(table.names) == 1 and not any(map(_SUFFIX.search, table.first)):
+            return False  # notes under a heading such as "Files"
         return _listed_column(table, options) is not None or _file_column(table, options) is not None
