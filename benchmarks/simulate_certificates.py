@@ -10,14 +10,14 @@ import argparse
 import sys
 import warnings
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.special import expit, softmax
 from scipy.stats import binom
 
+from palace_core import PalaceClassifier, PalaceWarning, compute_diagrams
 from palace_core.certificates import Certificate, Evidence, Guarantee, split_calibration
-from palace_core.errors import PalaceWarning
 
 PLACES = np.linspace(-1, 1, 300)
 GUARANTEE = Guarantee(0.1, 0.95)
@@ -125,28 +125,31 @@ def added_class(rng, declared=True):
     return judge(certificate, scores, given_class * mix, np.zeros(len(scores), bool))
 
 
-def whole_pipeline(rng, risk=0.1, add_class=False):
-    """`PalaceClassifier` on noisy rings: in groups, or with a third class added to the fitted model."""
-    from palace_core import PalaceClassifier
-
+@cache
+def ring_diagrams():
+    """A noisy ring for each place. A diagram depends on its cloud alone, so all draws can share them."""
     angles = np.linspace(0, 2 * np.pi, 10, endpoint=False)
     ring = np.column_stack([np.cos(angles), np.sin(angles)])
     jitter = np.random.default_rng(0).normal(0, 0.03, (len(PLACES), *ring.shape))
-    clouds = list((2 + PLACES[:, None, None]) * ring + jitter)
-    model = PalaceClassifier(filtration="alpha", strategy="multiscale:k=12", n_jobs=1)
+    return compute_diagrams(list((2 + PLACES[:, None, None]) * ring + jitter), "alpha")
+
+
+def whole_pipeline(rng, risk=0.1, add_class=False):
+    """`PalaceClassifier` on noisy rings: in groups, or with a third class added to the fitted model."""
+    rings = ring_diagrams()
+    model = PalaceClassifier(strategy="multiscale:k=12", n_jobs=1)
     model.set_params(risk=risk, random_state=int(rng.integers(2**31)))
-    chances = SMOOTH
-    places, labels, groups = World(chances, 300, largest_group=1 if add_class else 2).draw(rng)
-    joint = chances / len(PLACES)
+    places, labels, groups = World(SMOOTH, 300, largest_group=1 if add_class else 2).draw(rng)
+    joint = SMOOTH / len(PLACES)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", PalaceWarning)
-        model.fit([clouds[place] for place in places], labels, groups=None if add_class else groups)
+        model.fit(rings[places], labels, groups=None if add_class else groups)
         if add_class:
             new, mix = softmax(8 * PLACES), [0.35, 0.35, 0.3]
-            added = [clouds[place] for place in rng.choice(len(PLACES), 100, p=new)]
+            added = rings[rng.choice(len(PLACES), 100, p=new)]
             model.add_class(added, 2, class_mix=dict(enumerate(mix)))
-            joint = np.column_stack([chances / chances.sum(axis=0), new]) * mix
-    result = model.certify(clouds)
+            joint = np.column_stack([SMOOTH / SMOOTH.sum(axis=0), new]) * mix
+    result = model.certify(rings)
     return Outcome.of(joint, result.labels, result.certified, result.members)
 
 

@@ -1,6 +1,7 @@
 """Plots of how well the held-out samples were predicted."""
 
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
@@ -16,7 +17,7 @@ from palace_core.report.style import (
     ORANGE,
     WIDTH,
     accuracy_bars,
-    plain_axes,
+    new_axes,
     shortened,
 )
 
@@ -33,7 +34,7 @@ def plot_baselines(evaluation: Evaluation) -> Figure:
         "Always the commonest class": baselines["majority"],
     }
     shown = {name: share for name, share in named.items() if share is not None}
-    figure, axes = plain_axes(WIDTH, 0.6 + 0.38 * len(shown))
+    figure, axes = new_axes(WIDTH, 0.6 + 0.38 * len(shown))
     accuracy_bars(axes, list(shown), list(shown.values()), [BLUE, GREY, GREY])
     axes.set_xlabel("Accuracy")
     return figure
@@ -57,7 +58,7 @@ def plot_confusion(evaluation: Evaluation) -> Figure:
     longest, numbered = max(map(len, names)), len(names) <= MOST_NUMBERED
 
     side = min(1.7 + 0.5 * len(names) + 0.08 * longest, WIDTH)
-    figure, axes = plain_axes(side, side)
+    figure, axes = new_axes(side, side)
     # The root keeps a single mistake visible.
     image = axes.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="none")
     size = min(10, 520 / len(names))
@@ -85,14 +86,20 @@ def plot_confusion(evaluation: Evaluation) -> Figure:
 
 def plot_certified(evaluation: Evaluation) -> Figure:
     """The error among the most confident predictions, against their share, and where the certificate stopped."""
+    figure, axes = new_axes(WIDTH, 3.3)
+    draw_certified(axes, evaluation)
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+def draw_certified(axes: Axes, evaluation: Evaluation) -> None:
     truth, predictions = evaluation.pooled()
     _, kept, errors = cuts(predictions.probabilities.max(axis=1), predictions.codes != truth)
     # The error of the first few predictions is mostly noise, and would set the scale.
-    first = np.searchsorted(kept, min(20, len(truth) // 5))
+    first = np.searchsorted(kept, len(truth) // 20)
     points = np.unique(np.linspace(first, len(kept) - 1, CURVE_POINTS).astype(int))
     shares, rates = kept[points] / len(truth), errors[points] / kept[points]
 
-    figure, axes = plain_axes(WIDTH, 3.3)
     marker = "o" if len(points) < 10 else ""
     axes.plot(shares, rates, color=BLUE, marker=marker, clip_on=False, label="Most confident first")
     certificate, top = evaluation.summary()["certificate"], max(rates.max(), 0.01)
@@ -107,6 +114,5 @@ def plot_certified(evaluation: Evaluation) -> Figure:
         axes.plot(share, error, "o", color=ORANGE, markersize=9, clip_on=False, label=label)
     axes.set(xlim=(0, 1), ylim=(0, 1.12 * top), xlabel="Share of predictions kept", ylabel="Error among them")
     axes.xaxis.set_major_formatter(PercentFormatter(1))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside right upper", frameon=False)
-    return figure
+    axes.yaxis.set_major_formatter(lambda error, _: f"{100 * error:.3g}%")
+    axes.spines[["top", "right"]].set_visible(False)

@@ -16,11 +16,9 @@ LITERAL: dict[str, Any] = {"parse_math": False}
 """For users' text, in which a dollar sign is no formula."""
 
 
-def plain_axes(width: float, height: float) -> tuple[Figure, Axes]:
+def new_axes(width: float, height: float) -> tuple[Figure, Axes]:
     figure = Figure((width, height), layout="constrained")
-    axes = figure.subplots()
-    axes.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    return figure, figure.subplots()
 
 
 def shortened(label: Any, room: int = 24) -> str:

@@ -129,7 +129,8 @@ def draw_landmarks(axes: Axes, bars: Floats, landmarks: Configuration) -> None:
     squares = list(landmarks.positions[:, None] + landmarks.radii[:, None, None] * corners)
     faint = float(np.clip(20 / len(landmarks), 0.25, 0.7))
     axes.add_collection(PolyCollection(squares, facecolors="none", edgecolors=ORANGE, alpha=faint, lw=0.5))
-    shown = bars[thinned(len(bars), MOST_BARS)]
+    longest = np.ptp(bars, axis=1).argsort()[-MOST_BARS // 5 :]  # few, and they matter most
+    shown = bars[np.union1d(thinned(len(bars), MOST_BARS), longest)]
     axes.scatter(*shown.T, s=9, color=BLUE, alpha=0.45, linewidths=0, rasterized=True)
     axes.scatter(*landmarks.positions.T, s=5, color=ORANGE, linewidths=0, zorder=3)
     low, high = limits = _limits(landmarks.positions)
