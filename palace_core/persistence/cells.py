@@ -9,7 +9,7 @@ from math import sqrt
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Bools, Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.persistence.delaunay import OUTSIDE
 from palace_core.persistence.pairing import root_of
@@ -101,7 +101,20 @@ def merge(
         if index < len(seeds) and cell_of[seeds[index]] == UNASSIGNED:
             cell, seed, size = cell + 1, seeds[index], 1
             cell_of[seed], seeds[cell], queue[0] = cell, seed, seed
-    return cell + 1
+    # Cells are numbered anew in the order of their seeds, so that neighbours stay near in memory.
+    count = 0
+    for simplex in range(len(corners)):
+        if cell_of[simplex] != OUTSIDE and seeds[cell_of[simplex]] == simplex:
+            queue[cell_of[simplex]] = count
+            count += 1
+    for simplex in range(len(corners)):
+        if cell_of[simplex] != OUTSIDE:
+            cell_of[simplex] = queue[cell_of[simplex]]
+    for index in range(count):
+        queue[index] = seeds[index]
+    for index in range(count):
+        seeds[cell_of[queue[index]]] = queue[index]
+    return count
 
 
 @compiled
@@ -135,8 +148,9 @@ def list_facets(
     facets: Ints,
     radii: Floats,
     planes: Floats,
+    on_hull: Bools,
 ) -> tuple[int, int]:
-    """Fill in the facets between cells and the hull's planes, and count both.
+    """Fill in the facets between cells and the hull's planes, count both, and mark the hull's points.
 
     A row of `facets` is the cells on the two sides, the outside being `len(seeds)`, and then the corners.
     """
@@ -148,6 +162,8 @@ def list_facets(
             if other > simplex or (near == far and other != OUTSIDE):
                 continue
             a, b, c, normal, radius, sine = _facet(points, corners, simplex, facet, dimension)
+            if other == OUTSIDE:
+                on_hull[a] = on_hull[b] = on_hull[c] = True
             if other == OUTSIDE and sine > NEEDLE:
                 planes[n_planes, dimension] = 0.0
                 for axis in range(dimension):

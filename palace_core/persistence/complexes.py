@@ -5,23 +5,32 @@ the diagrams from H0 upwards. Radii beyond `cap` count as `cap`.
 """
 
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Bools, Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.data import offsets_of
-from palace_core.persistence import cells
+from palace_core.persistence import cells, runs
 from palace_core.persistence.delaunay import triangulate
-from palace_core.persistence.pairing import cavity_bars, component_bars, loop_bars
+from palace_core.persistence.ordering import ascending, keys_of, order_in, sort_keys
+from palace_core.persistence.pairing import loop_bars, merge_bars
+
+
+class Hull(NamedTuple):
+    planes: Floats
+    """Supporting planes, as rows of outward unit normal and offset, in grid units."""
+    corners: Bools
+    """Marks its vertices, and perhaps other points on it."""
 
 
 class Complex(Protocol):
     def bars(self, heights: Floats, s: float, noise: float, cap: float = np.inf) -> list[Floats]: ...
 
-    def hull(self) -> Floats:
-        """Supporting planes of the convex hull, as rows of outward unit normal and offset, in grid units."""
+    @property
+    def hull(self) -> Hull: ...
 
 
 @dataclass(eq=False)
@@ -32,20 +41,13 @@ class Planar:
     sides: Ints
     edge_radii: Floats
     face_radii: Floats
-    planes: Floats
+    hull: Hull
 
     def bars(self, heights: Floats, s: float, noise: float, cap: float = np.inf) -> list[Floats]:
-        edge_values, face_values = np.empty(len(self.edges)), np.empty(len(self.face_radii) + 1)
-        _edge_peaks(heights, self.edges, edge_values)
-        _finish_values(edge_values, self.edge_radii, self.sides, face_values, self.face_radii, s, cap)
-        order, paired = edge_values.argsort(), np.zeros(len(self.edges), bool)
-        return [
-            component_bars(heights, self.edges, edge_values, order, paired, noise),
-            cavity_bars(face_values, self.sides, edge_values, order, paired, noise),
-        ]
-
-    def hull(self) -> Floats:
-        return self.planes
+        radii = (self.edge_radii, self.face_radii)
+        edge_values, keys, face_values = _planar_values(heights, self.edges, self.sides, *radii, s, cap)
+        edges = (self.edges, self.sides, edge_values, sort_keys(keys, edge_values))
+        return list(_planar_bars(heights, *edges, face_values, noise))
 
     def euler_characteristic(self, n_points: int) -> int:
         return n_points - len(self.edges) + len(self.face_radii)
@@ -62,51 +64,88 @@ class Spatial:
     edge_radii: Floats
     face_radii: Floats
     solid_radii: Floats
-    planes: Floats
+    hull: Hull
 
     def bars(self, heights: Floats, s: float, noise: float, cap: float = np.inf) -> list[Floats]:
-        edge_values, face_values = np.empty(len(self.edges)), np.empty(len(self.sides))
-        solid_values = np.empty(len(self.solid_radii) + 1)
-        _edge_peaks(heights, self.edges, edge_values)
-        _face_peaks(edge_values, self.offsets, self.boundaries, face_values)
-        edge_values += s * np.minimum(self.edge_radii, cap)
-        _finish_values(face_values, self.face_radii, self.sides, solid_values, self.solid_radii, s, cap)
-        edge_order, in_tree = edge_values.argsort(), np.zeros(len(edge_values), bool)
-        face_order, encloses = face_values.argsort(), np.zeros(len(face_values), bool)
-        components = component_bars(heights, self.edges, edge_values, edge_order, in_tree, noise)
-        voids = cavity_bars(solid_values, self.sides, face_values, face_order, encloses, noise)
-        loops = np.empty((len(edge_values), 2))
-        edges, faces = (edge_values, edge_order, in_tree), (face_values, face_order, encloses)
-        count = loop_bars(*edges, *faces, self.offsets, self.boundaries, noise, loops)
-        return [components, loops[:count].copy(), voids]
-
-    def hull(self) -> Floats:
-        return self.planes
+        cells = (self.edges, self.offsets, self.boundaries, self.sides)
+        radii = (self.edge_radii, self.face_radii, self.solid_radii)
+        edge_values, face_values, solid_values = _spatial_values(heights, *cells, *radii, s, cap)
+        components, closing = merge_bars(
+            heights, self.edges, edge_values, ascending(edge_values), False, noise
+        )
+        voids, filling = merge_bars(
+            solid_values, self.sides, face_values, ascending(face_values), True, noise
+        )
+        work = partial(
+            loop_bars, edge_values, closing, face_values, filling, self.offsets, self.boundaries, noise
+        )
+        return [components, runs.in_pool(work, 32 * len(self.sides)), voids]
 
     def euler_characteristic(self, n_points: int) -> int:
         return n_points - len(self.edges) + len(self.sides) - len(self.solid_radii)
 
 
 @compiled
-def _edge_peaks(heights: Floats, edges: Ints, peaks: Floats) -> None:
+def _edge_peaks(heights: Floats, edges: Ints) -> Floats:
+    peaks = np.empty(len(edges))
     for edge in range(len(edges)):
         peaks[edge] = max(heights[np.uint64(edges[edge, 0])], heights[np.uint64(edges[edge, 1])])
+    return peaks
 
 
 @compiled
-def _face_peaks(edge_peaks: Floats, offsets: Ints, boundaries: Ints, peaks: Floats) -> None:
-    for face in range(len(peaks)):
+def _planar_values(
+    heights: Floats, edges: Ints, sides: Ints, edge_radii: Floats, face_radii: Floats, s: float, cap: float
+) -> tuple[Floats, Ints, Floats]:
+    edge_values = _edge_peaks(heights, edges)
+    face_values = _finish_values(edge_values, edge_radii, sides, face_radii, s, cap)
+    return edge_values, keys_of(edge_values), face_values
+
+
+@compiled
+def _planar_bars(
+    heights: Floats,
+    edges: Ints,
+    sides: Ints,
+    edge_values: Floats,
+    keys: Ints,
+    face_values: Floats,
+    noise: float,
+) -> tuple[Floats, Floats]:
+    components, closing = merge_bars(heights, edges, edge_values, order_in(keys), np.bool_(False), noise)
+    return components, merge_bars(face_values, sides, edge_values, closing, np.bool_(True), noise)[0]
+
+
+@compiled
+def _spatial_values(
+    heights: Floats,
+    edges: Ints,
+    offsets: Ints,
+    boundaries: Ints,
+    sides: Ints,
+    edge_radii: Floats,
+    face_radii: Floats,
+    solid_radii: Floats,
+    s: float,
+    cap: float,
+) -> tuple[Floats, Floats, Floats]:
+    edge_values, face_values = _edge_peaks(heights, edges), np.empty(len(sides))
+    for face in range(len(sides)):
         peak = -np.inf
         for index in range(offsets[face], offsets[face + 1]):
-            peak = max(peak, edge_peaks[np.uint64(boundaries[index])])
-        peaks[face] = peak
+            peak = max(peak, edge_values[np.uint64(boundaries[np.uint64(index)])])
+        face_values[face] = peak
+    for edge in range(len(edges)):
+        edge_values[edge] += s * min(edge_radii[edge], cap)
+    return edge_values, face_values, _finish_values(face_values, face_radii, sides, solid_radii, s, cap)
 
 
 @compiled
 def _finish_values(
-    facets: Floats, facet_radii: Floats, sides: Ints, tops: Floats, top_radii: Floats, s: float, cap: float
-) -> None:
-    """Turn the peaks in `facets` into values, and fill in the values of the top cells and the outside."""
+    facets: Floats, facet_radii: Floats, sides: Ints, top_radii: Floats, s: float, cap: float
+) -> Floats:
+    """Turn the peaks in `facets` into values, and return the values of the top cells and the outside."""
+    tops = np.empty(len(top_radii) + 1)
     for top in range(len(tops)):
         tops[top] = -np.inf
     for facet in range(len(facets)):
@@ -116,13 +155,15 @@ def _finish_values(
     for top in range(len(top_radii)):
         tops[top] += s * min(top_radii[top], cap)
     tops[len(top_radii)] = np.inf
+    return tops
 
 
 def line_complex(positions: Floats, unit: float) -> Planar:
     order = positions.argsort()
     edges = np.column_stack([order[:-1], order[1:]])
-    planes = np.array([[-1, -positions.min()], [1, positions.max()]])
-    return Planar(edges, np.zeros_like(edges), np.diff(positions[order]) * (unit / 2), np.empty(0), planes)
+    low, high = positions[order[[0, -1]]]
+    hull = Hull(np.array([[-1, -low], [1, high]]), (positions == low) | (positions == high))
+    return Planar(edges, np.zeros_like(edges), np.diff(positions[order]) * (unit / 2), np.empty(0), hull)
 
 
 def cell_complex(grid: Floats, unit: float, tolerance: float) -> Planar | Spatial:
@@ -146,17 +187,17 @@ def _cells(
 ) -> Planar | Spatial:
     spheres, cell_of = np.empty((len(corners), 6)), np.empty(len(corners) + 1, np.int64)
     cells.circumspheres(points, corners, dimension, tolerance, spheres)
-    seeds = (-spheres[:, cells.HEIGHT]).argsort()  # the thickest simplex has the most reliable sphere
+    seeds = ascending(-spheres[:, cells.HEIGHT])  # the thickest simplex has the most reliable sphere
     triangulation = (points, corners, across, dimension, spheres)
     seeds = seeds[: cells.merge(*triangulation, seeds, cell_of)]
     most = dimension * len(corners) + 1
     facets, radii = np.empty((most, dimension + 2), np.int64), np.empty(most)
-    planes = np.empty((2 * len(points), dimension + 1))
-    count, n_planes = cells.list_facets(*triangulation, seeds, cell_of, facets, radii, planes)
-    facets, radii, planes = facets[:count], radii[:count] * unit, planes[:n_planes].copy()
+    planes, on_hull = np.empty((2 * len(points), dimension + 1)), np.zeros(len(points), bool)
+    count, n_planes = cells.list_facets(*triangulation, seeds, cell_of, facets, radii, planes, on_hull)
+    facets, radii, hull = facets[:count], radii[:count] * unit, Hull(planes[:n_planes].copy(), on_hull)
     top_radii = spheres[:, cells.RADIUS][seeds] * unit
     if dimension == 2:
-        return Planar(facets[:, 2:].copy(), facets[:, :2].copy(), radii, top_radii, planes)
+        return Planar(facets[:, 2:].copy(), facets[:, :2].copy(), radii, top_radii, hull)
 
     edges, edges_of = np.empty((3 * count, 2), np.int64), np.empty((count, 3), np.int64)
     edges = edges[: cells.list_edges(facets, len(points), edges, edges_of)]
@@ -171,4 +212,4 @@ def _cells(
     np.minimum.at(edge_radii, boundaries, radii[owners])
     offsets = offsets_of(np.bincount(owners, minlength=len(radii)))
     sides = np.ascontiguousarray(facets[leads, :2])
-    return Spatial(edges[real], offsets, boundaries, sides, edge_radii, radii, top_radii, planes)
+    return Spatial(edges[real], offsets, boundaries, sides, edge_radii, radii, top_radii, hull)

@@ -8,17 +8,20 @@ triangles follow from those. Once the last empty lune has passed and no cycle is
 An edge's class is a sum of cycles, kept as a run in a pool: see `palace_core.persistence.runs`.
 """
 
+from functools import partial
+
 import numpy as np
 
 from palace_core.arrays import Array, Floats, Ints
 from palace_core.bits import ones_in
 from palace_core.compiled import compiled
 from palace_core.persistence import runs
-from palace_core.persistence.pairing import component_bars, root_of, without_noise
+from palace_core.persistence.pairing import merge_bars, root_of, without_noise
 
 BYTES_PER_ENTRY = 32
 """The most memory for each entry of the matrix, its own included."""
 BAND_GROWTH = 3
+FEW_POINTS = 30
 CYCLES, ALIVE, BRANCHES = range(3)
 ONE = np.uint64(1)
 
@@ -26,19 +29,14 @@ ONE = np.uint64(1)
 def flag_bars(values: Floats, noise: float) -> list[Floats]:
     """The diagrams of a symmetric matrix with the edges' values, and the points' on its diagonal."""
     last_birth, most_births = _empty_lunes(values)
-    capacity = values.size + 1024
-    while (found := _reduce(values, last_birth, most_births, runs.new_pool(capacity))) is None:
-        capacity *= 4
-    tree, cycles = found
-    lengths, unpaired = values[tree[:, 0], tree[:, 1]], np.zeros(len(tree), bool)
-    components = component_bars(
-        values.diagonal().copy(), tree, lengths, np.arange(len(tree)), unpaired, noise
-    )
+    tree, cycles = runs.in_pool(partial(_reduce, values, last_birth, most_births), values.size)
+    lengths = values[tree[:, 0], tree[:, 1]]
+    components, _ = merge_bars(values.diagonal().copy(), tree, lengths, np.arange(len(tree)), False, noise)
     return [components, without_noise(cycles, noise)]
 
 
-def _reduce(values: Floats, last_birth: float, most_births: int, pool: Array) -> tuple[Ints, Floats] | None:
-    """The spanning tree and the H1 bars, or None if the pool is too small."""
+def _reduce(values: Floats, last_birth: float, most_births: int, pool: Array) -> tuple[Ints, Floats]:
+    """The spanning tree and the H1 bars."""
     count = len(values)
     joined, classes = np.zeros((count, -(-count // 64)), np.uint64), np.zeros((count, count), pool.dtype)
     parents, tree = np.arange(count), np.empty((count - 1, 2), np.int64)
@@ -49,9 +47,7 @@ def _reduce(values: Floats, last_birth: float, most_births: int, pool: Array) ->
     for high in _band_limits(values, last_birth):
         order = lengths[: _list_band(values, low, high, ends, lengths)].argsort()
         _add_edges(ends.take(order, axis=0), lengths.take(order), last_birth, *state)
-        if pool[runs.OVERFLOW]:
-            return None
-        if high >= last_birth and not counts[ALIVE]:
+        if pool[runs.OVERFLOW] or (high >= last_birth and not counts[ALIVE]):
             break
         low = high
     return tree, bars[: counts[CYCLES]]
@@ -59,6 +55,8 @@ def _reduce(values: Floats, last_birth: float, most_births: int, pool: Array) ->
 
 def _band_limits(values: Floats, last_birth: float) -> list[float]:
     """Edges are sorted a band at a time, since the long ones are seldom needed."""
+    if len(values) <= FEW_POINTS:
+        return [np.inf]
     sample = np.sort(values.take(np.arange(16 * len(values)) * 2654435761 % values.size))
     rank, limits = max(int(sample.searchsorted(last_birth)), 64), []
     while (rank := rank * BAND_GROWTH) < len(sample):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from palace_core.arrays import Floats
+from palace_core.persistence.complexes import Hull
 from palace_core.persistence.pairing import without_noise
 
 TOP_HOMOLOGY = 2
@@ -50,9 +51,11 @@ class Simplicial:
             tree.insert_batch(simplices, heights[simplices].max(axis=0) + s * np.minimum(radii, cap))
         return tree_bars(tree, TOP_HOMOLOGY, noise)
 
-    def hull(self) -> Floats:
+    @property
+    def hull(self) -> Hull:
         from scipy.spatial import ConvexHull
 
         scale = self.grid.max()
-        equations = ConvexHull(self.grid / scale).equations
-        return np.column_stack([equations[:, :-1], -scale * equations[:, -1]])
+        found = ConvexHull(self.grid / scale)
+        planes = np.column_stack([found.equations[:, :-1], -scale * found.equations[:, -1]])
+        return Hull(planes, np.isin(np.arange(len(self.grid)), found.vertices))

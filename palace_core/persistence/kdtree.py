@@ -4,15 +4,18 @@ The tree is implicit: points are ordered so that node i has the halves 2i and 2i
 `boxes[i]` holds the low and the high corner of node i, and the second half of the nodes are the leaves.
 """
 
+from math import sqrt
+
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
-from palace_core.compiled import compiled
+from palace_core.arrays import Bools, Floats, Ints
+from palace_core.compiled import compiled, inlined
 
 LEAF = 32
 FINEST = 4
 """Points are ordered below the leaves too, which shortens the triangulation's walks."""
 MAX_DEPTH = 64
+BATCH = 4
 
 
 def build(points: Floats) -> tuple[Ints, Floats]:
@@ -60,17 +63,12 @@ def _split(points: Floats, order: Ints, boxes: Floats, keys: Floats) -> None:
 
 def nearest_distances(columns: Floats, boxes: Floats, count: int) -> Floats:
     """(count, points): each point's distances to its nearest others, ascending. `columns` is (axes, points)."""
-    return np.sqrt(_best_squares(columns, boxes, count + 1, 1.0)[1:])
+    return _search(columns, boxes, np.ones(columns.shape[1], bool), 1.0, count + 1, LEAF)[1:]
 
 
-def farthest_distances(columns: Floats, boxes: Floats) -> Floats:
-    return np.sqrt(-_best_squares(columns, boxes, 1, -1.0)[0])
-
-
-def _best_squares(columns: Floats, boxes: Floats, count: int, sign: float) -> Floats:
-    found = np.empty((count, columns.shape[1]))
-    _search(columns, boxes, sign, found, np.empty((count, LEAF)), np.empty((len(columns) + 1, LEAF)))
-    return found
+def farthest_distances(columns: Floats, boxes: Floats, candidates: Bools) -> Floats:
+    """Each point's distance to the farthest of the candidates."""
+    return _search(columns, boxes, candidates, -1.0, 1, LEAF)[0]
 
 
 @compiled
@@ -84,23 +82,61 @@ def _bound(boxes: Floats, one: int, other: int, sign: float) -> float:
     return sign * total if boxes[other, 0, 0] < np.inf else np.inf
 
 
+@inlined
+def _ordered(one: float, other: float) -> tuple[float, float]:
+    # Two comparisons of this form become the processor's own minimum and maximum.
+    return (one if one < other else other), (one if one > other else other)
+
+
 @compiled
-def _search(
-    columns: Floats, boxes: Floats, sign: float, found: Floats, best: Floats, queries: Floats
-) -> None:
-    """The smallest values of `sign` x squared distance from each point, itself included."""
+def _admit(best: Floats, offers: Floats, merged: Floats) -> None:
+    """Merge four rows of offers into the ascending rows of `best`, which begin with four rows of -inf."""
+    for lane in range(best.shape[1]):
+        a, b = _ordered(offers[0, lane], offers[1, lane])
+        c, d = _ordered(offers[2, lane], offers[3, lane])
+        a, c = _ordered(a, c)
+        b, d = _ordered(b, d)
+        b, c = _ordered(b, c)
+        offers[0, lane], offers[1, lane], offers[2, lane], offers[3, lane] = a, b, c, d
+    for rank in range(len(best) - BATCH):
+        for lane in range(best.shape[1]):
+            least = best[rank + BATCH, lane]
+            for offer in range(BATCH):
+                shifted = best[np.uint64(rank + BATCH - 1 - offer), lane]
+                least = _ordered(least, _ordered(shifted, offers[offer, lane])[1])[0]
+            merged[rank, lane] = least
+    for rank in range(len(best) - BATCH):
+        for lane in range(best.shape[1]):
+            best[rank + BATCH, lane] = merged[rank, lane]
+
+
+@compiled
+def _search(columns: Floats, boxes: Floats, candidates: Bools, sign: float, count: int, lanes: int) -> Floats:
+    """Each point's distances to the `count` nearest candidates, or the farthest if `sign` is -1.
+
+    `lanes` is `LEAF`. As a constant it would have the loops unrolled instead of vectorised.
+    """
     dimension, n_points = columns.shape
-    count, lanes = best.shape  # a constant would have the lanes unrolled instead of vectorised
-    leaves = len(boxes) // 2
-    stack, squares = np.zeros(MAX_DEPTH, np.int64), queries[dimension]
+    leaves, last = len(boxes) // 2, BATCH + count - 1
+    found, best, merged = (
+        np.empty((count, n_points)),
+        np.empty((BATCH + count, lanes)),
+        np.empty((count, lanes)),
+    )
+    queries, offers, stack = (
+        np.empty((dimension, lanes)),
+        np.empty((BATCH, lanes)),
+        np.empty(MAX_DEPTH, np.int64),
+    )
     for start in range(0, n_points, lanes):
         own = leaves + start // lanes
-        for lane in range(lanes):
-            for axis in range(dimension):
+        for axis in range(dimension):
+            for lane in range(lanes):
                 queries[axis, lane] = columns[axis, min(start + lane, n_points - 1)]
-            for rank in range(count):
-                best[rank, lane] = np.inf
-        stack[0], depth, worst = 1, 1, np.inf
+        for rank in range(BATCH + count):
+            for lane in range(lanes):
+                best[rank, lane] = -np.inf if rank < BATCH else np.inf
+        stack[0], depth, worst, waiting = 1, 1, np.inf, np.uint64(0)
         while depth:
             depth -= 1
             node = stack[depth]
@@ -112,27 +148,42 @@ def _search(
                 depth += 2
                 continue
             for point in range((node - leaves) * lanes, min((node - leaves + 1) * lanes, n_points)):
+                if not candidates[point]:
+                    continue
+                near = 0.0
+                for axis in range(dimension):
+                    coordinate = columns[axis, point]
+                    gap = max(max(boxes[own, 0, axis] - coordinate, coordinate - boxes[own, 1, axis]), 0.0)
+                    near += gap * gap
+                if sign > 0 and near >= worst:
+                    continue
                 for lane in range(lanes):
-                    squares[lane] = 0.0
+                    offers[waiting, lane] = 0.0
                 for axis in range(dimension):
                     coordinate = columns[axis, point]
                     for lane in range(lanes):
                         gap = queries[axis, lane] - coordinate
-                        squares[lane] += sign * gap * gap
-                wanted = 0
+                        offers[waiting, lane] += sign * gap * gap
+                wanted = False
                 for lane in range(lanes):
-                    wanted += squares[lane] < best[count - 1, lane]
-                for rank in range(count if wanted else 0):
+                    wanted |= offers[waiting, lane] < best[last, lane]
+                waiting += np.uint64(wanted)
+                if waiting == BATCH:
+                    _admit(best, offers, merged)
+                    waiting = np.uint64(0)
+            if waiting:
+                for offer in range(np.int64(waiting), BATCH):
                     for lane in range(lanes):
-                        held, offered = best[rank, lane], squares[lane]
-                        best[rank, lane] = offered if offered < held else held
-                        squares[lane] = held if offered < held else offered
+                        offers[offer, lane] = np.inf
+                _admit(best, offers, merged)
+                waiting = np.uint64(0)
             worst = -np.inf
             for lane in range(lanes):
-                worst = max(worst, best[count - 1, lane])
+                worst = max(worst, best[last, lane])
         for rank in range(count):
             for lane in range(min(lanes, n_points - start)):
-                found[rank, start + lane] = best[rank, lane]
+                found[rank, np.uint64(start + lane)] = sqrt(sign * best[BATCH + rank, lane])
+    return found
 
 
 @compiled

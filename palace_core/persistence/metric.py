@@ -8,7 +8,7 @@ import numpy as np
 
 from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled
-from palace_core.persistence.shapes import NOISE, Shape
+from palace_core.persistence.grid import NOISE, Grid
 
 TIES = 100
 """In choosing points, distances within so many times the noise are equal."""
@@ -37,8 +37,10 @@ class Metric:
     noise: float
 
     @classmethod
-    def of_shape(cls, shape: Shape) -> Self:
-        return cls(shape.columns, False, shape.unit, shape.centroid_distances, shape.noise)
+    def of_cloud(cls, cloud: Floats) -> Self:
+        grid = Grid.of(cloud)
+        columns, to_centroid, radius = grid.measure()
+        return cls(columns, False, grid.unit, to_centroid, grid.tolerance(NOISE, radius))
 
     @classmethod
     def of_matrix(cls, matrix: Floats) -> Self:

@@ -1,12 +1,13 @@
 """Persistence pairs of a filtered cell complex: union-find where it suffices, and a reduction where not.
 
-Functions write their bars into `bars`, leave out those no longer than `noise`, and return how many remain.
+Bars no longer than `noise` are left out.
 """
 
 import numpy as np
 
 from palace_core.arrays import Array, Floats, Ints
 from palace_core.compiled import compiled
+from palace_core.persistence import runs
 
 RELATIVE_NOISE = 1e-11
 
@@ -15,132 +16,96 @@ def without_noise(bars: Floats, noise: float) -> Floats:
     return bars[bars[:, 1] - bars[:, 0] > noise + RELATIVE_NOISE * abs(bars[:, 0])]
 
 
-def component_bars(
-    heights: Floats, edges: Ints, values: Floats, order: Ints, paired: Array, noise: float
-) -> Floats:
-    """H0 of a connected graph."""
-    bars = np.empty((len(heights), 2))
-    count = merge_bars(heights, edges, values, order, paired, False, noise, bars)
-    bars[count] = heights[heights.argmin()], np.inf
-    return bars[: count + 1]
-
-
-def cavity_bars(
-    tops: Floats, sides: Ints, values: Floats, order: Ints, paired: Array, noise: float
-) -> Floats:
-    bars = np.empty((len(tops), 2))
-    return bars[: merge_bars(tops, sides, values, order, paired, True, noise, bars)]
-
-
 @compiled
 def root_of(parents: Ints, node: int) -> int:
-    # Unsigned indices spare the check for negative ones, in the hottest loop of all.
-    while parents[np.uint64(node)] != node:
-        above = parents[np.uint64(parents[np.uint64(node)])]
-        parents[np.uint64(node)] = above
-        node = above
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
     return node
 
 
 @compiled
-def _record(bars: Floats, count: int, birth: float, death: float, noise: float) -> int:
-    bars[count, 0], bars[count, 1] = birth, death
-    return count + (death - birth > noise + RELATIVE_NOISE * abs(birth))
+def _record(bars: Floats, count: int, birth: float, death: float, noise: float) -> bool:
+    """Write a bar in row `count`, and say whether it is worth keeping."""
+    bars[np.uint64(count), 0], bars[np.uint64(count), 1] = birth, death
+    return death - birth > noise + RELATIVE_NOISE * abs(birth)
 
 
 @compiled
 def merge_bars(
-    nodes: Floats,
-    links: Ints,
-    values: Floats,
-    order: Ints,
-    paired: Array,
-    dual: bool,
-    noise: float,
-    bars: Floats,
-) -> int:
-    """The finite H0 bars of a graph, or the top bars of a complex from its `dual` graph, run backwards.
+    nodes: Floats, links: Ints, values: Floats, order: Ints, dual: bool, noise: float
+) -> tuple[Floats, Ints]:
+    """H0 of a connected graph, or the top bars of a complex from its `dual` graph, run backwards.
 
-    The first two columns of `links` are their ends. Links that are `paired` are skipped, and more are marked.
+    It also returns the links that merged nothing, in the order in which it met them.
     """
-    parents = np.zeros(len(nodes), np.int64)
+    parents, sizes = np.empty(len(nodes), np.uint32), np.empty(len(nodes), np.int32)
+    eldest, bars = np.empty(len(nodes)), np.empty((len(nodes), 2))
+    sign, lowest = -1.0 if dual else 1.0, np.inf
     for node in range(len(nodes)):
-        parents[node] = node
-    count, left = np.int64(0), len(nodes) - 1
+        parents[node], sizes[node], eldest[node] = node, 1, sign * nodes[node]
+        lowest = min(lowest, nodes[node])
+    # Gathered first, since the processor cannot overlap cache misses in the loop that merges.
+    spare, ends, levels = (
+        np.empty(len(order), np.int64),
+        np.empty((len(order), 2), np.uint32),
+        np.empty(len(order)),
+    )
     for step in range(len(order)):
-        link = np.uint64(order[len(order) - 1 - step if dual else step])
-        if paired[link]:
-            continue
-        one, other = root_of(parents, links[link, 0]), root_of(parents, links[link, 1])
-        if one == other:
-            continue
-        younger = one if (nodes[one] > nodes[other]) != dual else other
-        parents[younger], paired[link] = one + other - younger, True
-        birth, death = (values[link], nodes[younger]) if dual else (nodes[younger], values[link])
-        count = _record(bars, count, birth, death, noise)
-        left -= 1
-        if not left:
-            break
-    return count
+        link = np.uint64(order[np.uint64(len(order) - 1 - step if dual else step)])
+        spare[step], ends[step, 0], ends[step, 1], levels[step] = (
+            link,
+            links[link, 0],
+            links[link, 1],
+            values[link],
+        )
+    count, n_spare = np.int64(0), 0
+    for step in range(len(order)):
+        # Three steps nearly always reach the root. Here and below, work done blindly spares a mispredicted branch.
+        start, end = ends[step, 0], ends[step, 1]
+        one, other = parents[parents[parents[start]]], parents[parents[parents[end]]]
+        while (parents[one] != one) | (parents[other] != other):
+            one, other = parents[one], parents[other]
+        merges, size, other_size = one != other, sizes[one], sizes[other]
+        age, other_age = eldest[one], eldest[other]
+        larger = np.uint32(one ^ (one ^ other) & np.uint32(size - other_size >> 63))
+        parents[one] = parents[other] = parents[start] = parents[end] = larger
+        sizes[larger], eldest[larger] = size + merges * other_size, min(age, other_age)
+        younger = sign * max(age, other_age)
+        birth, death = (levels[step], younger) if dual else (younger, levels[step])
+        count += _record(bars, count, birth, death, noise) & merges
+        spare[np.uint64(n_spare)] = spare[step]
+        n_spare += not merges
+    if not dual:
+        bars[count, 0], bars[count, 1] = lowest, np.inf
+        count += 1
+    return bars[:count], spare[:n_spare]
 
 
 @compiled
 def loop_bars(
     edge_values: Floats,
-    edge_order: Ints,
-    in_tree: Array,
+    closing: Ints,
     face_values: Floats,
-    face_order: Ints,
-    encloses: Array,
+    filling: Ints,
     offsets: Ints,
     boundaries: Ints,
     noise: float,
-    bars: Floats,
-) -> int:
-    """H1, by reducing the faces' boundaries, without the edges of H0 and the faces of H2.
-
-    A column is a descending run of edge ranks in `pool`.
-    """
-    n_edges = len(edge_order)
-    rank_of = np.zeros(n_edges, np.int64)
-    for rank in range(n_edges):
-        rank_of[edge_order[rank]] = -1 if in_tree[edge_order[rank]] else rank
-    columns = np.zeros((n_edges, 2), np.int64)  # the run that each edge leads
-    pool = np.zeros(len(boundaries) + 4 * n_edges, np.int64)
-    count, used = np.int64(0), 0
-    for face in face_order:
-        if encloses[face]:
-            continue
-        if used + 2 * n_edges > len(pool):
-            grown = np.zeros(2 * len(pool), np.int64)
-            for index in range(used):
-                grown[index] = pool[index]
-            pool = grown
-        start = end = used
+    pool: Array,
+) -> Floats:
+    """H1, from the `closing` edges that H0 left, ascending, and the `filling` faces that H2 left, descending."""
+    classes, relations = np.zeros(len(edge_values), np.int64), np.zeros(len(closing), np.int64)
+    for cycle in range(len(closing)):
+        classes[closing[cycle]] = runs.single(pool, np.int64(cycle))
+    bars, count = np.empty((len(closing) + 1, 2)), np.int64(0)
+    for step in range(len(filling)):
+        face, relation = filling[len(filling) - 1 - step], np.int64(0)
         for index in range(offsets[face], offsets[face + 1]):
-            rank, at = rank_of[boundaries[index]], end
-            if rank >= 0:
-                while at > start and pool[at - 1] < rank:
-                    pool[at] = pool[at - 1]
-                    at -= 1
-                pool[at] = rank
-                end += 1
-        while end > start and columns[pool[start], 1]:
-            other, other_end = columns[pool[start], 0], columns[pool[start], 1]
-            target = filled = used + n_edges if start == used else used
-            while start < end or other < other_end:
-                mine = pool[start] if start < end else -1
-                theirs = pool[other] if other < other_end else -1
-                pool[filled] = max(mine, theirs)
-                filled += mine != theirs
-                start += mine >= theirs
-                other += theirs >= mine
-            start, end = target, filled
-        if end > start:
-            lead = pool[start]
-            for index in range(end - start):
-                pool[used + index] = pool[start + index]
-            columns[lead, 0], columns[lead, 1] = used, used + end - start
-            used += end - start
-            count = _record(bars, count, edge_values[edge_order[lead]], face_values[face], noise)
-    return count
+            edge = np.uint64(boundaries[np.uint64(index)])
+            classes[edge] = runs.reduced(pool, relations, classes[edge])
+            relation = runs.add(pool, relation, classes[edge])
+        if relation:
+            youngest = pool[relation + 1]
+            relations[youngest] = relation
+            count += _record(bars, count, edge_values[closing[youngest]], face_values[face], noise)
+    return bars[:count]

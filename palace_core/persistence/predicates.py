@@ -5,7 +5,7 @@ Arguments are differences of grid points: whole numbers below 2**52, so the subt
 
 import numpy as np
 
-from palace_core.compiled import compiled
+from palace_core.compiled import compiled, inlined
 from palace_core.persistence.vectors import Vector, cross, dot
 
 ROUNDING = 4e-15
@@ -13,7 +13,7 @@ ROUNDING = 4e-15
 NO_COLUMN = 4
 LIMB_BITS = 26
 LIMB_MASK = (1 << LIMB_BITS) - 1
-LIMBS = 12
+LIMBS = 13
 
 
 @compiled
@@ -22,7 +22,7 @@ def exact_determinant(rows: tuple[Vector, Vector, Vector, Vector], size: int, li
 
     Long numbers are arrays of 26-bit limbs. Each set of rows has a minor over as many leading columns.
     """
-    minors = np.zeros((17, LIMBS + 4), np.int64)
+    minors = np.zeros((17, LIMBS), np.int64)
     entry = 16
     minors[0, 0] = 1
     for subset in range(1, 1 << size):
@@ -46,18 +46,18 @@ def exact_determinant(rows: tuple[Vector, Vector, Vector, Vector], size: int, li
                 minors[entry, limb + 1] += minors[entry, limb] >> LIMB_BITS
                 minors[entry, limb] -= minors[entry, limb] >> LIMB_BITS << LIMB_BITS
             for limb in range(4):
-                for other in range(LIMBS):
+                for other in range(2 * column + 3):  # as many as the smaller minor can have
                     minors[subset, limb + other] += (
                         sign * minors[entry, limb] * minors[subset ^ 1 << row, other]
                     )
             sign = -sign
-        for limb in range(LIMBS + 3):
+        for limb in range(2 * column + 6):
             # Limbs of either sign keep a negative number as short as a positive one.
             carry = (minors[subset, limb] + (1 << LIMB_BITS - 1)) >> LIMB_BITS
             minors[subset, limb] -= carry << LIMB_BITS
             minors[subset, limb + 1] += carry
     value = 0.0
-    for limb in range(LIMBS + 3, -1, -1):
+    for limb in range(2 * size + 4, -1, -1):
         value = value * (1 << LIMB_BITS) + minors[(1 << size) - 1, limb]
     return value
 
@@ -85,7 +85,7 @@ def orientation(u: Vector, v: Vector, w: Vector, dimension: int, accuracy: float
     return exact_determinant((u, v, w, w), dimension, np.int64(NO_COLUMN))
 
 
-@compiled
+@inlined
 def encloses_origin(a: Vector, b: Vector, c: Vector, d: Vector, dimension: int) -> bool:
     """Whether the origin is strictly inside the sphere of a positively oriented simplex."""
     aa, bb, cc = dot(a, a), dot(b, b), dot(c, c)

@@ -5,6 +5,9 @@ and 0 is the empty sum. Runs never change, so they can be shared. A full pool se
 everything computed from it is then void.
 """
 
+from collections.abc import Callable
+from typing import TypeVar
+
 import numpy as np
 
 from palace_core.arrays import Array, Ints
@@ -13,6 +16,8 @@ from palace_core.compiled import compiled
 USED, OVERFLOW = 1, 2
 LARGEST_POOL = 2**31 - 1
 
+Outcome = TypeVar("Outcome")
+
 
 def new_pool(capacity: int) -> Array:
     if capacity > LARGEST_POOL:
@@ -20,6 +25,16 @@ def new_pool(capacity: int) -> Array:
     pool = np.empty(capacity, np.int32)
     pool[:3] = 0, 3, 0
     return pool
+
+
+def in_pool(work: Callable[[Array], Outcome], capacity: int) -> Outcome:
+    """`work(pool)`, started again with a larger pool until that does not overflow."""
+    while True:
+        pool = new_pool(capacity + 1024)
+        outcome = work(pool)
+        if not pool[OVERFLOW]:
+            return outcome
+        capacity *= 4
 
 
 @compiled

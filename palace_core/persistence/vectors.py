@@ -1,5 +1,7 @@
 """Vectors of three floats for compiled geometry. As tuples they stay in registers; a planar one has z = 0."""
 
+import numpy as np
+
 from palace_core.arrays import Floats
 from palace_core.compiled import compiled
 
@@ -8,11 +10,8 @@ Vector = tuple[float, float, float]
 
 @compiled
 def between(points: Floats, start: int, end: int) -> Vector:
-    return (
-        points[end, 0] - points[start, 0],
-        points[end, 1] - points[start, 1],
-        points[end, 2] - points[start, 2],
-    )
+    a, b = np.uint64(start), np.uint64(end)  # unsigned indices spare the check for negative ones
+    return points[b, 0] - points[a, 0], points[b, 1] - points[a, 1], points[b, 2] - points[a, 2]
 
 
 @compiled

@@ -35,6 +35,7 @@ def with_height(points, height):
 GENERIC = {
     "plane": uniform(300, 2),
     "space": uniform(150, 3),
+    "four dimensions": uniform(25, 4),
     "triangle": uniform(3, 2),
     "tetrahedron": uniform(4, 3),
     "thin plane": uniform(100, 2) * [1, 0.01],
@@ -86,9 +87,9 @@ def tree_diagram(tree, top):
     return {f"H{q}": tree.persistence_intervals_in_dimension(q).reshape(-1, 2) for q in range(top + 1)}
 
 
-def alpha_tree(cloud):
-    """GUDHI's exact alpha complex, in radii."""
-    return gudhi.AlphaComplex(points=cloud, precision="exact").create_simplex_tree(
+def alpha_tree(cloud, precision="exact"):
+    """GUDHI's alpha complex, in radii."""
+    return gudhi.AlphaComplex(points=cloud, precision=precision).create_simplex_tree(
         output_squared_values=False
     )
 

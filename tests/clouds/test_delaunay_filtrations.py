@@ -1,8 +1,12 @@
 import numpy as np
 import pytest
-from clouds.cloud_cases import CLOUDS, GENERIC, alpha_tree, assert_same, diagram, moved, tree_diagram
+from clouds.cloud_cases import CLOUDS, GENERIC, alpha_tree, assert_same, diagram, moved, tree_diagram, uniform
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist
+
+from palace_core import load_dataset
 
 INVARIANT = ["alpha", "density:k=5", "sweep"]
 
@@ -63,3 +67,22 @@ def test_rigid_motion_order_and_scale_change_nothing(name):
         found = {part: bars / scale for part, bars in diagram(moved(cloud, seed) * scale, INVARIANT).items()}
         assert [len(bars) for bars in found.values()] == [len(bars) for bars in expected.values()]
         assert_same(found, expected, 1e-6)
+
+
+@given(st.integers(2, 3), st.integers(2, 7), st.integers(1, 60), st.integers(0, 10**6))
+def test_random_parts_of_lattices(dimension, side, count, seed):
+    cloud = np.random.default_rng(seed).integers(side, size=(count, dimension)).astype(float)
+    assert_same(diagram(cloud, "alpha"), tree_diagram(alpha_tree(cloud), top_of(cloud)))
+    assert_same(diagram(moved(cloud, seed), INVARIANT), diagram(cloud, INVARIANT), 1e-6)
+
+
+@pytest.mark.parametrize("shape", [(7000, 2), (2500, 3)])
+def test_clouds_too_large_for_packed_sort_keys(shape):
+    cloud = uniform(*shape)
+    assert_same(diagram(cloud, "alpha"), tree_diagram(alpha_tree(cloud, "safe"), top_of(cloud)))
+
+
+@pytest.mark.parametrize("name", ["mpeg7", "dales"])
+def test_real_clouds_turned(data_folder, name):
+    for seed, cloud in enumerate(load_dataset(data_folder / f"{name}.zip").samples[::50]):
+        assert_same(diagram(moved(cloud, seed), INVARIANT), diagram(cloud, INVARIANT), 1e-5)

@@ -7,9 +7,9 @@ import numpy as np
 
 from palace_core.arrays import Floats
 from palace_core.contracts import Filtration
-from palace_core.data import Bars, Batch, Clouds, Diagrams
+from palace_core.data import Bars, Batch, Clouds, Diagrams, Listed
 from palace_core.errors import PalaceError, SampleError
-from palace_core.persistence.shapes import MAX_DELAUNAY_DIMENSION, Shape
+from palace_core.persistence.shapes import Shape
 
 MOST_POINTS = {4: 20_000, 5: 2_000, 6: 500}
 """By dimension. The Delaunay complex of so many points takes about a minute."""
@@ -17,10 +17,6 @@ WITHOUT_DELAUNAY = "rips, rips:points=200 or rips-sweep"
 MAX_NEIGHBOURS = 1000
 
 Member = TypeVar("Member", bound=Filtration)
-
-
-def shapes_of(filtration: Filtration, batch: Clouds) -> list[Shape]:
-    return batch.shared("shapes", lambda: filtration.each(lambda cloud: Shape(np.array(cloud)), batch))
 
 
 def packed(samples: Sequence[Sequence[Floats]], top: int) -> Diagrams:
@@ -63,10 +59,10 @@ class ShapeFiltration(Filtration):
     def check(self, batch: Batch) -> None:
         if (dimension := dimension_of(batch)) <= 3:
             return
-        if dimension > MAX_DELAUNAY_DIMENSION:
+        if dimension > max(MOST_POINTS):
             raise PalaceError(
                 f"filtration {self.spec()!r} needs a Delaunay complex, which is too large in {dimension} "
-                f"dimensions (the limit is {MAX_DELAUNAY_DIMENSION}); use {WITHOUT_DELAUNAY}"
+                f"dimensions (the limit is {max(MOST_POINTS)}); use {WITHOUT_DELAUNAY}"
             )
         sizes = batch.sizes()
         if isinstance(batch, Clouds) and sizes.max() > MOST_POINTS[dimension]:
@@ -79,4 +75,5 @@ class ShapeFiltration(Filtration):
     def diagrams(self, batch: Clouds) -> Diagrams:
         self.check(batch)
         top = 2 if batch.dimension > 2 else 1
-        return packed(self.each(self.bars, shapes_of(self, batch)), top)  # type: ignore[arg-type]
+        shapes = batch.shared("shapes", lambda: Listed("shapes", self.each(Shape, batch)))
+        return packed(self.each(self.bars, shapes), top)

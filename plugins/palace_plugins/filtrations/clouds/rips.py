@@ -19,7 +19,6 @@ from palace_plugins.filtrations.clouds.base import (
     family_diagrams,
     packed,
     require_neighbours,
-    shapes_of,
     with_signs,
 )
 
@@ -30,9 +29,8 @@ MEMORY_SHARE = 0.5
 
 
 def metrics_of(filtration: Filtration, batch: Batch) -> list[Metric]:
-    if isinstance(batch, Clouds):
-        return [Metric.of_shape(shape) for shape in shapes_of(filtration, batch)]
-    return batch.shared("metrics", lambda: filtration.each(Metric.of_matrix, batch))
+    measure = Metric.of_cloud if isinstance(batch, Clouds) else Metric.of_matrix
+    return batch.shared("metrics", lambda: filtration.each(measure, batch))
 
 
 def nets_of(filtration: Filtration, batch: Batch, points: int, k: int = 1) -> list[Net]:

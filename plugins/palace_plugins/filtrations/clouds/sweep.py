@@ -4,12 +4,10 @@ from collections.abc import Callable, Sequence
 from math import cos, isfinite, radians, sin
 from typing import Literal
 
-import numpy as np
-
 from palace_core.arrays import Floats
 from palace_core.data import Batch, Clouds, Diagrams
 from palace_core.errors import PalaceError
-from palace_core.persistence.shapes import Shape, mean_of_nearest
+from palace_core.persistence.shapes import Shape
 from palace_plugins.filtrations.clouds.base import (
     ShapeFiltration,
     dimension_of,
@@ -17,10 +15,6 @@ from palace_plugins.filtrations.clouds.base import (
     require_neighbours,
     with_signs,
 )
-
-
-def mean_neighbour_distances(shape: Shape, k: int) -> Floats:
-    return mean_of_nearest(shape.neighbour_distances(k), k)
 
 
 class Density(ShapeFiltration):
@@ -34,7 +28,7 @@ class Density(ShapeFiltration):
         require_neighbours(self, self.k)
 
     def bars(self, shape: Shape) -> list[Floats]:
-        return shape.delaunay().bars(mean_neighbour_distances(shape, self.k), 0.0, shape.noise)
+        return shape.delaunay().bars(shape.mean_neighbour_distances(self.k), 0.0, shape.noise)
 
 
 class Sweep(ShapeFiltration):
@@ -97,15 +91,15 @@ class Sweep(ShapeFiltration):
 
 def _height(shape: Shape, sweep: Sweep) -> Floats:
     if sweep.angle is None:
-        return np.ascontiguousarray(shape.points[:, sweep.axis])
-    return shape.points[:, 0] * cos(radians(sweep.angle)) + shape.points[:, 1] * sin(radians(sweep.angle))
+        return shape.coordinates(sweep.axis or 0)
+    return shape.coordinates(0) * cos(radians(sweep.angle)) + shape.coordinates(1) * sin(radians(sweep.angle))
 
 
 FUNCTIONS: dict[str, Callable[[Shape, Sweep], Floats]] = {
     "centroid": lambda shape, _: shape.centroid_distances,
     "eccentricity": lambda shape, _: shape.eccentricities(),
     "depth": lambda shape, _: shape.depths(),
-    "density": lambda shape, sweep: mean_neighbour_distances(shape, sweep.k),
+    "density": lambda shape, sweep: shape.mean_neighbour_distances(sweep.k),
     "height": _height,
 }
 """Each gives a length for every point of the shape."""
