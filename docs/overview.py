@@ -12,7 +12,7 @@ from palace_core.report.samples import painter
 from palace_core.report.topology import draw_landmarks
 
 data = load_dataset("orbit5k:size=3000")
-evaluation = evaluate(data, test_size=0.25, risk=0.05, baseline=False)
+evaluation = evaluate(data, test_size=0.25, risk=0.02, baseline=False)
 model, samples = evaluation.model, data.samples[:200].load()
 loops = next(block for block in model.representation.blocks if block.part == "H1")
 

@@ -102,7 +102,9 @@ class Certificate(Record):
         asked = f"at risk {guarantee.risk:g} with confidence {guarantee.confidence:g}"
         least = guarantee.least_to_certify()
         if not failed.all():
-            names = [f"{class_names[label]} ({self.tested[label]})" for label in np.flatnonzero(failed)]
+            names = [
+                f"{class_names[label]} ({self.tested[label]})" for label in np.flatnonzero(failed).tolist()
+            ]
             listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
             return (
                 f"Some classes cannot be certified {asked}. Each needs at least {least} calibration samples "

@@ -62,8 +62,8 @@ def plot_confusion(evaluation: Evaluation) -> Figure:
     # The root keeps a single mistake visible.
     image = axes.imshow(shares, cmap="Blues", norm=PowerNorm(0.5, 0, 1), interpolation="none")
     size = min(10, 520 / len(names))
-    slant = {} if longest <= 5 and numbered else {"rotation": 90}
-    axes.set_xticks(range(len(names)), names, fontsize=size, **slant, **LITERAL)
+    slant = 0 if longest <= 5 and numbered else 90
+    axes.set_xticks(range(len(names)), names, fontsize=size, rotation=slant, **LITERAL)
     axes.set_yticks(range(len(names)), names, fontsize=size, **LITERAL)
     axes.set(xlabel="Predicted", ylabel="True class")
     axes.tick_params(length=0)

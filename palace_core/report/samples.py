@@ -19,10 +19,12 @@ MOST_NODES = 300
 """Laying out takes the cube of this."""
 LAYOUT_STEPS = 40
 
+Painter = Callable[[Axes, Any], None]
 
-def painter(kind: str, sample: Any) -> Callable[[Axes, Any], None] | None:
+
+def painter(kind: str, sample: Any) -> Painter | None:
     """How to draw such samples, if we can. A plugin's kind is drawn if it is a table of numbers."""
-    known = {"clouds": _cloud, "graphs": _graph, "distances": _distances}
+    known: dict[str, Painter] = {"clouds": _cloud, "graphs": _graph, "distances": _distances}
     is_image = isinstance(sample, np.ndarray) and sample.ndim == 2 and sample.dtype.kind in "biuf"
     return known.get(kind, _image if is_image else None)
 
@@ -68,7 +70,7 @@ def _image(axes: Axes, pixels: Floats) -> None:
 
 def _dots(axes: Axes, places: Floats, colours: Any) -> None:
     size = float(np.clip(400 / len(places), 0.7, 12))
-    axes.scatter(*places.T, s=size, c=colours, linewidths=0, rasterized=True, zorder=2)
+    axes.scatter(places[:, 0], places[:, 1], s=size, c=colours, linewidths=0, rasterized=True, zorder=2)
     centre, reach = (places.max(axis=0) + places.min(axis=0)) / 2, 0.55 * np.ptp(places, axis=0).max() or 1
     axes.set(xlim=(centre[0] - reach, centre[0] + reach), ylim=(centre[1] - reach, centre[1] + reach))
 

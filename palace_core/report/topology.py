@@ -86,7 +86,16 @@ def draw_diagram(axes: Axes, parts: Mapping[str, Floats], limits: tuple[float, f
     """Finite bars as points, birth across and death up, with a colour for each part."""
     axes.plot(limits, limits, color=GREY, linewidth=0.6)
     for at, bars in enumerate(parts.values()):
-        axes.scatter(*bars.T, s=9, color=_colour(at), alpha=0.75, linewidths=0, rasterized=True, zorder=2)
+        axes.scatter(
+            bars[:, 0],
+            bars[:, 1],
+            s=9,
+            color=_colour(at),
+            alpha=0.75,
+            linewidths=0,
+            rasterized=True,
+            zorder=2,
+        )
     axes.set(xlim=limits, ylim=limits)
     axes.spines[:].set_color(GREY)
 
@@ -131,8 +140,10 @@ def draw_landmarks(axes: Axes, bars: Floats, landmarks: Configuration) -> None:
     axes.add_collection(PolyCollection(squares, facecolors="none", edgecolors=ORANGE, alpha=faint, lw=0.5))
     longest = np.ptp(bars, axis=1).argsort()[-MOST_BARS // 5 :]  # few, and they matter most
     shown = bars[np.union1d(thinned(len(bars), MOST_BARS), longest)]
-    axes.scatter(*shown.T, s=9, color=BLUE, alpha=0.45, linewidths=0, rasterized=True)
-    axes.scatter(*landmarks.positions.T, s=5, color=ORANGE, linewidths=0, zorder=3)
+    axes.scatter(shown[:, 0], shown[:, 1], s=9, color=BLUE, alpha=0.45, linewidths=0, rasterized=True)
+    axes.scatter(
+        landmarks.positions[:, 0], landmarks.positions[:, 1], s=5, color=ORANGE, linewidths=0, zorder=3
+    )
     low, high = limits = _limits(landmarks.positions)
     if beyond := np.count_nonzero(((landmarks.positions < low) | (landmarks.positions > high)).any(axis=1)):
         axes.text(1, 0.03, f"{beyond} beyond the frame", transform=axes.transAxes, ha="right", fontsize=8)
