@@ -117,3 +117,43 @@ def test_a_slightly_indefinite_kernel_raises_the_penalty():
 def test_a_kernel_that_is_not_finite_is_refused():
     with pytest.raises(PalaceError, match="not finite"):
         PairwiseRidge().fit(Training(np.full((6, 6), np.nan), np.arange(6) % 2))
+
+
+def test_many_classes_and_a_weak_kernel_do_not_drive_the_penalty_up():
+    points, labels = blobs([12] * 40, 1.2, dimension=12)
+    held_out = PairwiseRidge().fit(Training(gaussian(points, points, 0.03), labels))
+    fixed = PairwiseRidge(penalty=0.1).fit(Training(gaussian(points, points, 0.03), labels))
+    assert np.mean(held_out.argmax(axis=1) == labels) > np.mean(fixed.argmax(axis=1) == labels) - 0.03
+
+
+def streamed(ridge, points, labels, n_anchors, n_held):
+    anchors, kept = points[:n_anchors], len(labels) - n_held
+    parts = [
+        ridge.statistics(gaussian(points[rows], anchors), labels[rows], labels[:n_anchors])
+        for rows in np.array_split(np.arange(kept), 3)
+    ]
+    return ridge.fit_statistics(
+        [sum(arrays) for arrays in zip(*parts, strict=True)],
+        Training(gaussian(anchors, anchors), labels[:n_anchors]),
+        Training(gaussian(points[kept:], anchors), labels[kept:]),
+    )
+
+
+def test_statistics_give_the_exact_fit_when_every_row_is_an_anchor():
+    points, labels = blobs([25, 12, 20])
+    gram, against = gaussian(points, points), gaussian(blobs([5, 5], seed=1)[0], points)
+    ridge = PairwiseRidge(penalty=0.05)
+    held_out = streamed(ridge, points, labels, len(labels), 10)
+    np.testing.assert_allclose(
+        ridge.scores(against), reference_scores(gram, labels, against, 0.05), atol=1e-4
+    )
+    assert np.abs(held_out - ridge.scores(gram[-10:])).max() > 0.01
+
+
+def test_statistics_learn_from_rows_that_are_not_anchors():
+    (points, labels), (new, truth) = blobs([400] * 3), blobs([600] * 3, seed=1)
+    ridge, exact = PairwiseRidge(), PairwiseRidge()
+    streamed(ridge, points, labels, 45, 150)
+    exact.fit(Training(gaussian(points, points), labels))
+    accuracy = np.mean(ridge.scores(gaussian(new, points[:45])).argmax(axis=1) == truth)
+    assert accuracy > np.mean(exact.scores(gaussian(new, points)).argmax(axis=1) == truth) - 0.015

@@ -1,6 +1,7 @@
 """A layer of blocks, one for each pair of classes, and the blocks that are sums over a kernel's rows."""
 
-from dataclasses import field, replace
+from copy import copy
+from dataclasses import field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -34,9 +35,13 @@ class Blocks(Record):
     full: bool = False
     """Whether (j, i) is a block of its own, and not the inverted output of (i, j)."""
     class_weight: ClassWeight = None
+    on_kernel: bool = True
+    """Whether an input is a kernel against the training rows, and not a vector of features."""
     n_classes: int = 0
     width: int = 0
     """The columns of an input: features, or training rows."""
+    labels: Ints = unfitted()
+    """The training rows' classes."""
 
     def fit(self, training: Training) -> Floats:
         """Tune and train every block. Returns the training rows' held-out class scores."""
@@ -68,11 +73,20 @@ class Blocks(Record):
         chunks = self.chunks(np.arange(len(inputs)) if rows is None else rows)
         return np.concatenate([self.margins(inputs, chunk).min(axis=2) for chunk in chunks])
 
+    def _renumbered(self, gone: int) -> Self:
+        """A copy with the bookkeeping of one class fewer, for `without` to complete."""
+        smaller = copy(self)
+        smaller.labels = (self.labels - (self.labels > gone))[self.labels != gone]
+        smaller.n_classes, smaller.width = (
+            self.n_classes - 1,
+            len(smaller.labels) if self.on_kernel else self.width,
+        )
+        return smaller
+
 
 class KernelBlocks(Blocks):
     """The margin of (i, j) is `bias[i, j]`, plus kernel x dual over class i, minus the same over class j."""
 
-    labels: Ints = unfitted()
     dual: Floats = unfitted()
     """[row, j] is the row's coefficient in its pair with class j, positive in favour of its own class."""
     bias: Floats = unfitted()
@@ -96,15 +110,10 @@ class KernelBlocks(Blocks):
         return margins
 
     def without(self, label: int) -> Self:
-        rows, classes = self.labels != label, np.arange(self.n_classes) != label
-        return replace(  # type: ignore[type-var]
-            self,
-            n_classes=self.n_classes - 1,
-            width=int(rows.sum()),
-            labels=(self.labels - (self.labels > label))[rows],
-            dual=self.dual[np.ix_(rows, classes)],
-            bias=self.bias[np.ix_(classes, classes)],
-        )
+        smaller, classes = self._renumbered(label), np.arange(self.n_classes) != label
+        smaller.dual = self.dual[np.ix_(self.labels != label, classes)]
+        smaller.bias = self.bias[np.ix_(classes, classes)]
+        return smaller
 
     def _support(self) -> tuple[Ints, Ints]:
         """`by_class`, for the rows that have a coefficient. An SVM's are often few."""

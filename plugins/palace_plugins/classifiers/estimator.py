@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from copy import copy
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -20,9 +19,9 @@ from palace_core.engine.samples import coded
 from palace_core.environment import memory_bytes
 from palace_core.errors import PalaceError
 from palace_core.parallel import blas_limit
-from palace_plugins.classifiers.feature_blocks import FeatureBlocks
+from palace_plugins.classifiers.blocks import KernelBlocks
 from palace_plugins.classifiers.network import PairwiseNetwork
-from palace_plugins.classifiers.voting import ABSTAIN
+from palace_plugins.classifiers.voting import ABSTAIN, eliminates
 
 CHUNK_FLOATS = 2**22
 GRAM_COPIES = 3
@@ -33,7 +32,8 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
 
     `block` is "neural", "nearest", "ridge", "svm" or a scikit-learn classifier. Ridge and SVM blocks use
     `kernel`: "rbf", which is exp(-gamma |x - y|²), or "linear". `gamma=None` takes one over the training
-    rows' total variance. The other options are those of the `pairwise-network` plugin.
+    rows' total variance. The other options are those of the `pairwise-network` plugin, whose `class_weight`
+    is `balance` here: in scikit-learn that name promises a weight for each label.
 
     After `fit`: `classes_`; `network_`, the fitted plugin; `rows_` and `labels_`, the training data, against
     which a new class's blocks are trained.
@@ -49,7 +49,7 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
         penalty: float | None = None,
         c: float | None = None,
         folds: int = 3,
-        class_weight: str | None = "auto",
+        balance: str | None = "auto",
         kernel: str = "rbf",
         gamma: float | None = None,
         random_state: Any = 0,
@@ -62,7 +62,7 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
         self.penalty = penalty
         self.c = c
         self.folds = folds
-        self.class_weight = class_weight
+        self.balance = balance
         self.kernel = kernel
         self.gamma = gamma
         self.random_state = random_state
@@ -70,7 +70,8 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Train every block. Rows of one group are held out together when `penalty` or `c` is tuned."""
-        network = PairwiseNetwork(**{option: getattr(self, option) for option in PairwiseNetwork.defaults()})
+        options = self.get_params(deep=False) | {"class_weight": self.balance}
+        network = PairwiseNetwork(**{option: options[option] for option in PairwiseNetwork.defaults()})
         if self.kernel not in ("rbf", "linear"):
             raise PalaceError(f"kernel must be rbf or linear, not {self.kernel!r}")
         if self.gamma is not None and not 0 < self.gamma < np.inf:
@@ -83,12 +84,12 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
         fitted.n_features_in_, fitted.columns_ = rows.shape[1], _column_names(X)
         fitted.centre_, fitted.gamma_ = None, None
         blocks = network.new_blocks()
-        if isinstance(blocks, FeatureBlocks):
-            network.blocks_ = replace(blocks, on_kernel=False)  # type: ignore[type-var]
-        else:
+        if isinstance(blocks, KernelBlocks):
             fitted.centre_ = rows.mean(axis=0)
-            if self.kernel == "rbf" and self.block != "nearest":
+            if self.kernel == "rbf":
                 fitted.gamma_ = self.gamma or 1 / (float(rows.var(axis=0).sum()) or 1.0)
+        else:
+            blocks.on_kernel, network.blocks_ = False, blocks
         codes = None if groups is None else coded(groups, len(rows), "group")[1]
         return self._adopt(fitted._trained(network.refit, codes))
 
@@ -114,6 +115,8 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
         """The class whose neuron fires. Where none or several do, the one whose worst margin is the best."""
 
         def decide(network: PairwiseNetwork, inputs: Floats) -> Ints:
+            if not eliminates(network.blocks_):
+                return network.scores(inputs).argmax(axis=1)
             codes = network.strict(inputs)
             codes[codes == ABSTAIN] = network.scores(inputs[codes == ABSTAIN]).argmax(axis=1)
             return codes

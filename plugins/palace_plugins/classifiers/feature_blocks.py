@@ -36,9 +36,7 @@ class FeatureBlocks(Blocks):
 
     chunk_margins: ClassVar[int] = 2**22  # each block costs a call for each chunk
 
-    on_kernel: bool = True
     folds: int = 3
-    labels: Ints = unfitted()
     anchors: Ints = unfitted()
     """[class] lists its anchor rows, padded with -1."""
 
@@ -115,14 +113,8 @@ class FeatureBlocks(Blocks):
         return margins.transpose(2, 0, 1)
 
     def without(self, label: int) -> Self:
-        stays, anchors = self.labels != label, np.delete(self.anchors, label, axis=0)
-        smaller = replace(  # type: ignore[type-var]
-            self,
-            n_classes=self.n_classes - 1,
-            width=int(stays.sum()) if self.on_kernel else self.width,
-            labels=(self.labels - (self.labels > label))[stays],
-            anchors=np.where(anchors < 0, -1, np.cumsum(stays)[anchors] - 1),
-        )
+        smaller, anchors = self._renumbered(label), np.delete(self.anchors, label, axis=0)
+        smaller.anchors = np.where(anchors < 0, -1, np.cumsum(self.labels != label)[anchors] - 1)
         smaller.keep(np.flatnonzero((list_pairs(self.n_classes, full=self.full) != label).all(axis=1)), [])
         return smaller
 
@@ -141,5 +133,7 @@ def _to_components(lesson: Lesson, gram: Floats) -> None:
     values, vectors = values[-COMPONENTS:], vectors[:, -COMPONENTS:]
     real = values > 1e-10 * abs(gram.trace())
     projection = vectors[:, real] / np.sqrt(values[real]) if real.any() else np.zeros((len(gram), 1))
-    lesson.centre, lesson.projection = means, projection - projection.mean(axis=0)
-    lesson.features = (lesson.features - means) @ lesson.projection
+    projection -= projection.mean(axis=0)
+    features = (lesson.features - means) @ projection
+    scale = features.std() or 1.0  # what scikit-learn's defaults expect
+    lesson.features, lesson.centre, lesson.projection = features / scale, means, projection / scale

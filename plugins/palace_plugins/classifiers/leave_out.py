@@ -4,6 +4,7 @@ With A the system and alpha its solution, the residuals of a group g that is lef
 (A⁻¹[g, g])⁻¹ alpha[g]. For a single row that is its alpha over its diagonal entry of the inverse.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,8 +22,8 @@ class Solution:
     stack: Stack
     alpha: Floats
     residuals: Floats
-    inverses: Floats | None
-    """Kept where there are groups."""
+    factors: Floats
+    """Each system's W, where A⁻¹ = WᵀW."""
 
     @property
     def own_margins(self) -> Floats:
@@ -33,9 +34,9 @@ class Solution:
         """(classes, rows): each class's smallest held-out margin among these blocks."""
         stack, n_rows = self.stack, len(training.labels)
         margins = np.repeat(self.alpha.sum(axis=1)[:, None], n_rows, axis=1)
-        if training.groups is not None and self.inverses is not None:
-            for pair, inverse in enumerate(self.inverses):
-                self._unlearn_groups(margins[pair], pair, inverse, training.inputs, training.groups, scale)
+        if training.groups is not None:
+            for pair in range(len(margins)):
+                self._unlearn_groups(margins[pair], pair, training.inputs, training.groups, scale)
         scores = np.full((training.n_classes, n_rows), np.inf)
         held_out = stack.targets - self.residuals
         _lower_scores(
@@ -50,29 +51,40 @@ class Solution:
         )
         return scores
 
-    def _unlearn_groups(
-        self, margins: Floats, pair: int, inverse: Floats, gram: Floats, groups: Ints, scale: float
-    ) -> None:
+    def _unlearn_groups(self, margins: Floats, pair: int, gram: Floats, groups: Ints, scale: float) -> None:
         """Correct the margins of rows of other classes whose group has rows in this pair."""
         size = np.count_nonzero(self.stack.targets[pair])
-        rows = self.stack.rows[pair, :size]
+        rows, factor = self.stack.rows[pair, :size], self.factors[pair, :size, :size]
         related = np.isin(groups, groups[rows])
         related[rows] = False
-        influence = (gram[np.ix_(related, rows)] / scale + 1) @ inverse[:size, :size]
-        margins[related] -= (influence * (groups[related, None] == groups[rows])) @ self.residuals[
-            pair, :size
-        ]
+        if related.any():
+            shared, which = np.unique(groups[related], return_inverse=True)
+            # Leaving group g out lowers alpha by A⁻¹[:, g] times its residuals.
+            changes = (((shared[:, None] == groups[rows]) * self.residuals[pair, :size]) @ factor.T) @ factor
+            margins[related] -= np.einsum("ra,ra->r", gram[np.ix_(related, rows)] / scale + 1, changes[which])
 
 
 def leave_out(stack: Stack, training: Training, scale: float, penalty: float) -> Solution:
     factors = inverse_factors(stack.systems(training.inputs, scale, penalty))
     alpha = apply_inverse(factors, stack.targets)
-    if training.groups is None:
-        return Solution(stack, alpha, alpha / np.einsum("pab,pab->pb", factors, factors), None)
-    inverses = factors.swapaxes(1, 2) @ factors
-    groups = training.groups[stack.rows]
-    within = np.multiply(inverses, np.tril(groups[:, :, None] == groups[:, None, :]), out=factors)
-    return Solution(stack, alpha, solve(within, alpha), inverses)
+    residuals = alpha / np.einsum("pab,pab->pb", factors, factors)
+    if training.groups is not None:
+        for pairs, slots in _groups_by_size(stack, training.groups):
+            columns = factors[pairs, :, slots]
+            within = np.tril(columns @ columns.swapaxes(1, 2))
+            residuals[pairs, slots] = solve(within, alpha[pairs, slots])
+    return Solution(stack, alpha, residuals, factors)
+
+
+def _groups_by_size(stack: Stack, groups: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """For each size above 1, the (groups, size) pairs and slots of the groups that have so many rows in a pair."""
+    pairs, slots = np.nonzero(stack.targets)
+    keys = pairs + len(stack.pairs) * groups[stack.rows[pairs, slots]]
+    _, units, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    order = np.argsort(units, kind="stable")
+    for size in np.unique(sizes[sizes > 1]):
+        members = order[sizes[units[order]] == size].reshape(-1, size)
+        yield pairs[members], slots[members]
 
 
 @compiled

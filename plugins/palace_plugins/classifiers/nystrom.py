@@ -70,7 +70,7 @@ def fit_moments(blocks: RidgeBlocks, moments: Moments, anchors: Training, held_o
         others = np.arange(anchors.n_classes - 1)[None, :]
         others = others + (others >= labels[:, None])
         own = np.repeat(labels[:, None], others.shape[1], axis=1)
-        return float(shortfall(blocks.evaluate(inputs, own, others), weights[own, others]).max(axis=1).sum())
+        return shortfall(blocks.evaluate(inputs, own, others), weights[own, others])
 
     penalty = blocks.penalty or search(loss, first_guess(anchors.inputs))
     if penalty not in scores:

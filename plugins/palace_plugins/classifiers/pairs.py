@@ -52,7 +52,9 @@ def inner_folds(training: Training, count: int) -> Ints:
     """Each row's fold. Groups stay whole, and those of each class are dealt out evenly."""
     labels = training.labels
     groups = np.arange(len(labels)) if training.groups is None else training.groups
-    _, first_rows, units, sizes = np.unique(groups, True, True, True)
+    _, first_rows, units, sizes = np.unique(
+        groups, return_index=True, return_inverse=True, return_counts=True
+    )
     shuffled = np.random.default_rng(training.seed).permutation(len(sizes))
     # A group of several classes counts for that of its first row.
     ranks = np.lexsort((shuffled, -sizes, labels[first_rows])).argsort()

@@ -33,9 +33,12 @@ def first_guess(gram: Floats) -> float:
     return float(np.clip(0.2 * kernel_variance(gram) / kernel_scale(gram), SMALLEST, LARGEST))
 
 
-def shortfall(margins: Floats, weights: Floats) -> Floats:
-    """The squared hinge loss of margins in favour of the true class: smoother than a count of errors."""
-    return weights * np.maximum(1 - margins, 0) ** 2
+def shortfall(margins: Floats, weights: Floats) -> float:
+    """The squared hinge loss of margins in favour of the true class: smoother than a count of errors.
+
+    It is summed over every block. Taking each row's worst would, on hard data, favour blocks that say nothing.
+    """
+    return float((weights * np.maximum(1 - margins, 0) ** 2).sum())
 
 
 def search(loss: Callable[[float], float], guess: float) -> float:

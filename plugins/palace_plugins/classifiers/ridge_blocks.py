@@ -64,17 +64,12 @@ class RidgeBlocks(KernelBlocks):
         learnable = np.array([len(np.unique(groups[rows])) > 1 for rows in class_rows(training.labels)])
 
         def loss(penalty: float) -> float:
-            def shortfalls(stack: Stack) -> tuple[Ints, Floats]:
-                margins, used = (
-                    leave_out(stack, training, self.scale, penalty).own_margins,
-                    stack.targets != 0,
-                )
-                return stack.rows[used], shortfall(margins, stack.weights)[used]
+            def total(stack: Stack) -> float:
+                counted = (stack.targets != 0) & learnable[training.labels[stack.rows]]
+                margins = leave_out(stack, training, self.scale, penalty).own_margins
+                return shortfall(margins, stack.weights * counted)
 
-            worst = np.zeros(len(training.labels))
-            for rows, losses in self._each_stack(shortfalls, training):
-                np.maximum.at(worst, rows, losses)
-            return float(worst[learnable[training.labels]].sum())
+            return sum(self._each_stack(total, training))
 
         return search(loss, first_guess(training.inputs))
 

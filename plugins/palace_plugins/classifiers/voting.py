@@ -18,11 +18,17 @@ def votes(blocks: Blocks, inputs: Floats) -> Bools:
 
 def strict(blocks: Blocks, inputs: Floats) -> Ints:
     """The one class whose neuron fires, or `ABSTAIN` when none or several do."""
-    n_classes = blocks.n_classes
-    if not blocks.full and n_classes >= blocks.eliminates_from:
+    if eliminates(blocks):
         return _by_elimination(blocks, inputs)
-    fires = votes(blocks, inputs).sum(axis=2) == n_classes - 1
+    scores = blocks.scores(inputs)
+    fires, tied = scores > 0, (scores == 0).any(axis=1)
+    fires[tied] = votes(blocks, inputs[tied]).sum(axis=2) == blocks.n_classes - 1
     return np.where(fires.sum(axis=1) == 1, fires.argmax(axis=1), ABSTAIN)
+
+
+def eliminates(blocks: Blocks) -> bool:
+    """Whether strict labels come from a few of the blocks."""
+    return not blocks.full and blocks.n_classes >= blocks.eliminates_from
 
 
 def _won(blocks: Blocks, margins: Floats, own: Ints, other: Ints) -> Bools:
