@@ -82,10 +82,7 @@ case("strategy multiscale: 48 of 5,000 bars", 50)(partial(sampling, "multiscale"
 @case("strategy grid: 200 landmarks over 450,000 bars", 4500)
 def grid(size):
     bars, labels = orbit_holes(size)
-    return Work(
-        partial(build("strategy", "grid").place, bars, labels, 0),
-        {"NumPy": lambda: definitions.grid(min(bars.values.min(), 0), bars.values.max(), 200)},
-    )
+    return Work(partial(build("strategy", "grid").place, bars, labels, 0))
 
 
 @case("vectorizer landmarks: 4,500 diagrams of 100 bars, 200 landmarks", 4500)

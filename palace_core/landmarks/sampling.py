@@ -14,8 +14,7 @@ from palace_core.compiled import compiled
 from palace_core.landmarks.embedding import as_floats, larger, smaller
 from palace_core.landmarks.metric import ROUNDING, TIE
 
-BARS_PER_CELL = 64
-MAX_SIDE = 64
+MAX_SIDE = 128
 PROBES = 251
 
 
@@ -27,13 +26,14 @@ def farthest_bars(values: Floats, count: int, diagonal: bool, until: float = 0.0
     order of the bars nor rounding noise matters.
     """
     total = len(values)
-    side = min(isqrt(total // BARS_PER_CELL) + 1, MAX_SIDE)
-    binned, starts = np.empty((total, 2)), np.zeros(side * side + 1, dtype=np.int64)
+    # Each step looks at every cell, and at the bars of a few, so both numbers grow as the root of the total.
+    side = min(isqrt(3 * isqrt(total)) + 1, MAX_SIDE)
+    binned, starts = np.empty((2, total)), np.zeros(side * side + 1, dtype=np.int64)
     last, cells = np.zeros((side * side, 2)), np.empty(total, dtype=np.uint16)
     filled = _bin(as_floats(values).ravel(), side, last, cells, starts, binned)
     boxes, bounds, seen = np.empty((filled, 5)), np.empty(filled), np.empty(filled, dtype=np.int64)
     _enclose(binned, starts, boxes)
-    chosen, near = np.empty((min(count, total), 4)), np.empty(starts[filled])
+    chosen, near = np.empty((min(count, total), 4)), np.full(starts[filled], np.inf)
     found = (
         _sample(binned, starts, boxes, bounds, seen, near, diagonal, float(until), chosen) if filled else 0
     )
@@ -41,9 +41,8 @@ def farthest_bars(values: Floats, count: int, diagonal: bool, until: float = 0.0
 
 
 @compiled
-def _tolerance(length: float, birth: float, death: float) -> float:
-    """Within what a length that was measured at this bar is tied with another."""
-    return TIE * length + ROUNDING * larger(abs(birth), abs(death))
+def _noise(birth: float, death: float) -> float:
+    return ROUNDING * larger(abs(birth), abs(death))
 
 
 @compiled
@@ -65,7 +64,7 @@ def _bin(ends: Floats, side: int, last: Floats, cells: Ints, starts: Ints, binne
         birth, death = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)]
         column = np.int32(larger(smaller((birth - low) * across, side - 1.0), 0.0))
         cell = column * side + np.int32(larger(smaller((death - birth) * up, top), 0.0))
-        cells[bar] = cell if death - birth > 2 * _tolerance(0.0, birth, death) else dropped
+        cells[bar] = cell if death - birth > 2 * _noise(birth, death) else dropped
     for bar in range(len(cells)):
         birth, death, own = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)], cells[bar]
         if own != dropped:
@@ -80,7 +79,7 @@ def _bin(ends: Floats, side: int, last: Floats, cells: Ints, starts: Ints, binne
         if own != dropped:
             starts[own] -= 1
             at = np.uint64(starts[own])
-            binned[at, 0], binned[at, 1] = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)]
+            binned[0, at], binned[1, at] = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)]
     filled = 0
     for cell in range(len(last)):
         if starts[cell + 1] > starts[filled]:
@@ -94,8 +93,8 @@ def _enclose(binned: Floats, starts: Ints, boxes: Floats) -> None:
     """Each cell's range of births and of deaths, and its largest height."""
     for cell in range(len(boxes)):
         left, right, bottom, top, longest = np.inf, -np.inf, np.inf, -np.inf, 0.0
-        for bar in range(starts[cell], starts[cell + 1]):
-            birth, death = binned[bar, 0], binned[bar, 1]
+        for bar in range(np.uint64(starts[cell]), np.uint64(starts[cell + 1])):
+            birth, death = binned[0, bar], binned[1, bar]
             left, right = smaller(birth, left), larger(birth, right)
             bottom, top = smaller(death, bottom), larger(death, top)
             longest = larger(death - birth, longest)
@@ -122,83 +121,72 @@ def _sample(
     """
     lowest = 0.0
     for cell in range(len(bounds)):
-        bounds[cell], seen[cell] = np.inf, -1
+        bounds[cell], seen[cell] = np.inf, 0
     for step in range(len(chosen)):
-        top = 0
+        top, highest, tallest = 0, -1.0, 0.0
         for cell in range(len(bounds)):
-            bound = smaller(bounds[cell], larger(boxes[cell, 4], lowest))
-            if step:
-                birth, death = chosen[step - 1, 0], chosen[step - 1, 1]
-                across = larger(birth - boxes[cell, 0], boxes[cell, 1] - birth)
-                up = larger(death - boxes[cell, 2], boxes[cell, 3] - death)
-                bound = smaller(bound, larger(across, up))
-            bounds[cell] = bound
-            if bound > bounds[top]:
-                top = cell
+            bound = bounds[cell] = smaller(bounds[cell], larger(boxes[cell, 4], lowest))
+            if bound > highest or (bound == highest and boxes[cell, 4] > tallest):
+                top, highest, tallest = cell, bound, boxes[cell, 4]
 
-        # Starting at the likeliest cell rules out most of the others.
-        best, tolerance = 0.0, 0.0
-        for turn in range(len(bounds)):
-            cell = top + turn - (len(bounds) if top + turn >= len(bounds) else 0)
-            if bounds[cell] <= 0 or bounds[cell] < best - 2 * tolerance:
-                continue
-            first, end = starts[cell], starts[cell + 1]
-            if seen[cell] < 0:
-                seen[cell] = 0
-                for bar in range(first, end):
-                    near[bar] = np.inf
-            for j in range(seen[cell], step):
-                birth, death, same = chosen[j, 0], chosen[j, 1], chosen[j, 3]
-                across = larger(boxes[cell, 0] - birth, birth - boxes[cell, 1])
-                up = larger(boxes[cell, 2] - death, death - boxes[cell, 3])
-                if larger(across, up) <= bounds[cell] + same:
-                    for bar in range(first, end):
-                        apart = larger(abs(binned[bar, 0] - birth), abs(binned[bar, 1] - death))
-                        near[bar] = smaller(near[bar], apart if apart > same else 0.0)
-            seen[cell], bound = step, 0.0
-            for bar in range(first, end):
-                gap = smaller(near[bar], larger((binned[bar, 1] - binned[bar, 0]) / 2, lowest))
-                bound = larger(gap, bound)
-                if gap > best:
-                    best, tolerance = gap, _tolerance(gap, binned[bar, 0], binned[bar, 1])
-            bounds[cell] = bound
-        if best <= until:
-            return step
-
-        # Of the tied bars: the tallest, of those the earliest, and of those the very tallest. Each round is a
-        # plain maximum, so the order of the bars cannot matter.
-        enough, shortest, latest = larger(best - tolerance, best / 2), -np.inf, np.inf
+        # The largest gap; of the bars tied for it, the tallest; of those, the earliest; of those, the very
+        # tallest. Each stage is a plain maximum, so the order of the bars cannot matter.
+        enough, shortest, latest, tolerance = until, -np.inf, np.inf, 0.0
         birth, death, height, gap = 0.0, 0.0, 0.0, 0.0
-        for stage in range(3):
+        for stage in range(4):
             leader, rivals = -np.inf, 0
-            for cell in range(len(bounds)):
-                if bounds[cell] < enough or seen[cell] < step or boxes[cell, 4] < shortest:
+            for turn in range(len(bounds)):  # starting at the likeliest cell rules out most of the others
+                cell = top + turn - (len(bounds) if top + turn >= len(bounds) else 0)
+                if bounds[cell] <= enough or boxes[cell, 4] < shortest:
                     continue
-                for bar in range(starts[cell], starts[cell + 1]):
-                    rival = (binned[bar, 1] - binned[bar, 0]) / 2
-                    rival_gap = smaller(near[bar], larger(rival, lowest))
-                    if rival_gap < enough or rival < shortest or binned[bar, 0] > latest:
+                first, end = np.uint64(starts[cell]), np.uint64(starts[cell + 1])
+                for j in range(seen[cell], step):
+                    b, d, same = chosen[j, 0], chosen[j, 1], chosen[j, 3]
+                    across = larger(boxes[cell, 0] - b, b - boxes[cell, 1])
+                    up = larger(boxes[cell, 2] - d, d - boxes[cell, 3])
+                    if larger(across, up) <= bounds[cell] + same:
+                        for bar in range(first, end):
+                            apart = larger(abs(binned[0, bar] - b), abs(binned[1, bar] - d))
+                            near[bar] = smaller(near[bar], apart if apart > same else 0.0)
+                seen[cell], bound = step, 0.0
+                for bar in range(first, end):
+                    own_height = (binned[1, bar] - binned[0, bar]) / 2
+                    own_gap = smaller(near[bar], larger(own_height, lowest))
+                    bound = larger(own_gap, bound)
+                    if own_gap <= enough or own_height < shortest or binned[0, bar] > latest:
                         continue
-                    merit, rivals = -binned[bar, 0] if stage == 1 else rival, rivals + 1
+                    merit = own_gap if stage == 0 else -binned[0, bar] if stage == 2 else own_height
+                    rivals += 1
                     if merit > leader:
                         leader, birth, death, height, gap = (
                             merit,
-                            binned[bar, 0],
-                            binned[bar, 1],
-                            rival,
-                            rival_gap,
+                            binned[0, bar],
+                            binned[1, bar],
+                            own_height,
+                            own_gap,
                         )
-            if rivals == 1:
-                break
+                        if stage == 0:
+                            enough = gap
+                        elif stage == 1:
+                            shortest = height - tolerance
+                bounds[cell] = bound
+            if rivals == 0:
+                return step
             if stage == 0:
-                shortest = height - tolerance
-            latest = birth + tolerance if stage else np.inf
+                tolerance = TIE * gap
+                enough, shortest = gap - tolerance, height - tolerance
+            elif rivals == 1:
+                break
+            elif stage == 2:
+                latest = birth + tolerance
+
         chosen[step, 0], chosen[step, 1], chosen[step, 2] = birth, death, gap
-        chosen[step, 3] = _tolerance(height, birth, death)
+        chosen[step, 3] = TIE * height + _noise(birth, death)
+        for cell in range(len(bounds)):
+            across = larger(birth - boxes[cell, 0], boxes[cell, 1] - birth)
+            up = larger(death - boxes[cell, 2], boxes[cell, 3] - death)
+            # Without the diagonal, the bounds so far were heights, by which only the first is chosen.
+            bounds[cell] = smaller(bounds[cell] if diagonal or step else np.inf, larger(across, up))
         if not diagonal:
-            if step == 0:
-                lowest = height
-                for cell in range(len(bounds)):
-                    bounds[cell] = np.inf  # so far they were heights, by which the first is chosen
-            lowest = smaller(lowest, height)
+            lowest = smaller(lowest, height) if step else height
     return len(chosen)

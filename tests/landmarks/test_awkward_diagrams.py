@@ -64,7 +64,7 @@ def test_the_user_is_told_when_all_diagrams_are_the_same(model, diagram):
 
 
 def test_a_diagram_scores_the_same_in_any_batch(model):
-    new = two_classes(1)[:5] + [EMPTY, np.array([[-40.0, 90]])]
+    new = [*two_classes(1)[:5], EMPTY, np.array([[-40.0, 90]])]
     together = model.fit(two_classes(), LABELS).decision_function(new)
     np.testing.assert_allclose([model.decision_function([one])[0] for one in new], together, atol=2e-8)
 

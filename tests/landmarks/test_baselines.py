@@ -7,6 +7,7 @@ from landmarks.definitions import random_bars
 
 from palace_core.catalog import installed
 from palace_core.data import Bars
+from palace_plugins.kernels.sliced import TILE, sliced_distances
 
 NAMES = ["persistence-image", "landscape", "betti"]
 
@@ -76,6 +77,12 @@ def test_sliced_wasserstein_is_the_definition(training, directions):
     for bars in (training, NEW):
         expected = np.exp(-sliced(bars, training, angles) / (2 * unit))
         np.testing.assert_allclose(ours.gram([bars], [training]), expected, atol=1e-10)
+
+
+def test_sliced_distances_span_several_tiles():
+    many = random_bars(0, TILE + 9, 3)
+    expected = sliced(NEW[:2], many, [-np.pi / 2, 0])
+    np.testing.assert_allclose(sliced_distances(NEW[:2], many, 2), expected)
 
 
 def test_sliced_wasserstein_takes_empty_diagrams_and_blocks():

@@ -7,10 +7,11 @@ import numpy as np
 from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.contracts import Kernel
-from palace_core.data import Bars, offsets_of
+from palace_core.data import Bars
 from palace_core.landmarks.metric import noise
 
 SCALE_ROWS = 64
+TILE = 256
 
 
 class SlicedWasserstein(Kernel):
@@ -30,8 +31,8 @@ class SlicedWasserstein(Kernel):
         rows = np.random.default_rng(seed).permutation(len(training[0]))[:SCALE_ROWS]
         scales = []
         for bars in training:
-            some, distances = bars.take(rows), np.zeros((len(rows), len(rows)))
-            add_sliced_distances(some, some, self.directions, 1.0, distances)
+            some = bars.take(rows)
+            distances = sliced_distances(some, some, self.directions)
             distances = distances[distances > noise(some.values).sum()]
             # Where the sampled diagrams are all alike, a bar's length is the only unit there is.
             lengths = distances if len(distances) else np.diff(bars.values)
@@ -41,63 +42,54 @@ class SlicedWasserstein(Kernel):
     def gram(self, left: Sequence[Bars], right: Sequence[Bars]) -> Floats:
         gram = np.zeros((len(left[0]), len(right[0])))
         for rows, columns, weight in zip(left, right, self.weights_, strict=True):
-            add_sliced_distances(rows, columns, self.directions, -weight, gram)
+            gram -= weight * sliced_distances(rows, columns, self.directions)
         return np.exp(gram, out=gram)
 
 
-def add_sliced_distances(left: Bars, right: Bars, directions: int, factor: float, total: Floats) -> None:
-    """Add `factor` times the distances, averaged over evenly spaced directions, to `total`."""
-    for angle in np.linspace(-np.pi / 2, np.pi / 2, directions, endpoint=False):
-        rows = _steps(left, angle)
-        columns = rows if left is right else _steps(right, angle)
-        _add_areas(*rows, *columns, left is right, factor / directions, total)
+def sliced_distances(left: Bars, right: Bars, directions: int) -> Floats:
+    """The transport costs along evenly spaced directions, averaged.
 
-
-def _steps(bars: Bars, angle: float) -> tuple[Floats, Floats, Ints]:
-    """Each diagram as a step function: up at a bar's projection, down at that of its foot on the diagonal.
-
-    The transport cost along this direction is the area between two such functions. Returns the places of
-    the steps, the level after each, and offsets. Every function ends with a step at infinity.
+    Along one direction a diagram is a step function: up at a bar's projection, down at that of its foot on
+    the diagonal. The cost is the area between two such functions, to which each step makes its own share.
     """
-    births, deaths = bars.values.T
-    cos, sin = np.cos(angle), np.sin(angle)
-    places = np.concatenate(
-        [cos * births + sin * deaths, (cos + sin) * (births + deaths) / 2, np.full(len(bars), np.inf)]
-    )
-    rises = np.repeat([1.0, -1.0, 0.0], [len(births), len(births), len(bars)])
-    owners = np.concatenate([bars.owners(), bars.owners(), np.arange(len(bars))])
-    order = np.argsort(places)
-    order = order[np.argsort(owners[order], kind="stable")]
-    places, owners, levels = places[order], owners[order], np.cumsum(rises[order])
-    last = np.isinf(places)
-    last[:-1] |= places[:-1] != places[1:]
-    return places[last], levels[last], offsets_of(np.bincount(owners[last], minlength=len(bars)))
+    both = left if left is right else Bars.join([left, right])
+    births, deaths = both.values.T
+    owners, rises = np.tile(both.owners(), 2), np.repeat([1.0, -1.0], len(births))
+    forth = np.zeros((len(left), len(right)))
+    back = forth if left is right else np.zeros((len(right), len(left)))
+    for angle in np.linspace(-np.pi / 2, np.pi / 2, directions, endpoint=False):
+        cos, sin = np.cos(angle), np.sin(angle)
+        places = np.concatenate([cos * births + sin * deaths, (cos + sin) * (births + deaths) / 2])
+        order = np.argsort(places)
+        steps = places[order], rises[order], owners[order], np.zeros(len(both))
+        _add_shares(*steps, 0, len(both) - len(right), forth)
+        if left is not right:
+            _add_shares(*steps, len(left), 0, back)
+    distances = np.abs(forth + back.T) / directions
+    if left is right:
+        np.fill_diagonal(distances, 0)
+    return distances
 
 
 @compiled
-def _add_areas(
+def _add_shares(
     places: Floats,
+    rises: Floats,
+    owners: Ints,
     levels: Floats,
-    offsets: Ints,
-    other_places: Floats,
-    other_levels: Floats,
-    other_offsets: Ints,
-    symmetric: bool,
-    factor: float,
-    total: Floats,
+    first_row: int,
+    first_column: int,
+    shares: Floats,
 ) -> None:
-    for i in range(total.shape[0]):
-        for j in range(i if symmetric else total.shape[1]):
-            a, b = offsets[i], other_offsets[j]
-            level, other_level, previous, area = 0.0, 0.0, 0.0, 0.0
-            for _ in range(offsets[i + 1] - a + other_offsets[j + 1] - b - 2):
-                place, other_place = places[np.uint64(a)], other_places[np.uint64(b)]
-                rise, other_rise = levels[np.uint64(a)], other_levels[np.uint64(b)]
-                mine = place < other_place
-                here = place if mine else other_place
-                area += abs(level - other_level) * (here - previous)
-                level, other_level = (rise if mine else level), (other_level if mine else other_rise)
-                a, b, previous = a + mine, b + 1 - mine, here
-            total[i, j] += factor * area
-            if symmetric:
-                total[j, i] += factor * area
+    """Summation by parts: a row's step adds its place times what it takes off the gap to each column."""
+    for start in range(0, shares.shape[1], TILE):
+        end = min(start + TILE, shares.shape[1])
+        others = levels[first_column + start : first_column + end]
+        for step in range(len(places)):
+            owner, place = owners[step], places[step]
+            before = levels[owner]
+            after = levels[owner] = before + rises[step]
+            if 0 <= owner - first_row < len(shares):
+                row = shares[owner - first_row][start:end]
+                for j in range(len(row)):
+                    row[j] += place * (abs(before - others[j]) - abs(after - others[j]))
