@@ -8,7 +8,7 @@ from inspect import getmodule
 from typing import Any, Literal
 from unittest.mock import patch
 
-from palace_core.conformance import inputs, learning, topology
+from palace_core.conformance import choices, classifiers, inputs, kernels, topology
 from palace_core.conformance.trial import Check, Failure, Inapplicable, Skipped, Trial
 from palace_core.errors import PalaceWarning
 from palace_core.plugin import Plugin
@@ -17,12 +17,12 @@ TRIALS: dict[str, type[Trial]] = {
     "filtration": topology.FiltrationTrial,
     "vectorizer": topology.VectorizerTrial,
     "strategy": topology.StrategyTrial,
-    "weighting": learning.WeightingTrial,
-    "kernel": learning.KernelTrial,
-    "channel": learning.ChannelTrial,
-    "selector": learning.SelectorTrial,
-    "classifier": learning.ClassifierTrial,
-    "preset": learning.PresetTrial,
+    "weighting": kernels.WeightingTrial,
+    "kernel": kernels.KernelTrial,
+    "channel": kernels.ChannelTrial,
+    "selector": choices.SelectorTrial,
+    "classifier": classifiers.ClassifierTrial,
+    "preset": choices.PresetTrial,
     "kind": inputs.KindTrial,
     "reader": inputs.ReaderTrial,
     "layout": inputs.LayoutTrial,
