@@ -12,7 +12,10 @@ from palace_core.certificates.evidence import Evidence, margins, rounding, short
 from palace_core.certificates.guarantee import Guarantee
 from palace_core.certificates.sampling import LARGEST_SHARE, OVERDRAW, draw_mix
 from palace_core.certificates.sets import fit_allowances
+from palace_core.certificates.temperature import fit_temperature
 from palace_core.record import Record
+
+TOSS_UP = 1 / 3
 
 
 class Certificate(Record):
@@ -56,19 +59,22 @@ class Certificate(Record):
 
         everything = np.arange(n_classes)
         families = list(everything[:, None]) if guarantee.per_class else [everything]
-        trials = [_ranked(calibration, classes) for classes in families]
+        floor = _floor(held_out, guarantee.risk)
+        trials = [_ranked(calibration, classes, floor) for classes in families]
         levels = _share_level([len(wrong) for _, wrong in trials], guarantee.risk, level)
         thresholds = np.empty(n_classes)
         for classes, (leads, wrong), own_level in zip(families, trials, levels, strict=True):
             # A class that was added later has no held-out scores, so the others stand in for it.
             like = classes if np.isin(held_out.labels, classes).any() else everything
-            needed = plan_boundary(_ranked(held_out, like)[1], len(wrong), guarantee.risk, own_level)
-            thresholds[classes] = lowest_threshold(leads, wrong, needed)
+            needed = plan_boundary(_ranked(held_out, like, floor)[1], len(wrong), guarantee.risk, own_level)
+            thresholds[classes] = max(lowest_threshold(leads, wrong, needed), floor)
 
         eligible = margins(calibration.scores, calibration.novel) > -np.inf
         tested = np.bincount(calibration.scores.argmax(axis=1)[eligible], minlength=n_classes)
         if len(calibration) or class_mix is not None:
-            supported = min(_supported_risk(*trial, level / len(families)) for trial in trials)
+            supported = min(
+                _supported_risk(*_ranked(calibration, own), level / len(families)) for own in families
+            )
         else:  # what the largest calibration part could have done
             supported = 1 - level ** (1 / max(math.floor(len(held_out) * LARGEST_SHARE), 1))
         return cls(guarantee, thresholds, allowances, class_mix, scarcest, tested, supported)
@@ -123,7 +129,7 @@ class Certificate(Record):
             )
         else:
             cause = (
-                f"Nothing could be certified {asked}: too many of the most confident predictions were wrong, "
+                f"Nothing could be certified {asked}: too few predictions were both confident and right, "
                 f"among {tested} calibration samples{each}. It takes {need}, and more for each error."
             )
         if self.scarcest is not None:
@@ -136,11 +142,20 @@ class Certificate(Record):
         return f"{cause} This data could support {hope}. Prediction sets remain valid."
 
 
-def _ranked(evidence: Evidence, classes: Ints) -> tuple[Floats, Bools]:
+def _floor(held_out: Evidence, risk: float) -> float:
+    """The margin below which a prediction is too near a toss-up to certify, even if the average could bear it.
+
+    It rests on the fit part and is applied before the test, so the test stays exact.
+    """
+    doubt = min(max(TOSS_UP, 1.5 * risk), 0.5)
+    return fit_temperature(held_out.scores, held_out.labels) * math.log(1 / doubt - 1)
+
+
+def _ranked(evidence: Evidence, classes: Ints, floor: float = 0) -> tuple[Floats, Bools]:
     """The samples that could be certified as one of `classes`, surest first: margins, and which are wrong."""
     chosen = evidence.take(np.isin(evidence.scores.argmax(axis=1), classes))
     leads = margins(chosen.scores, chosen.novel)
-    order = np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > -np.inf)]
+    order = np.argsort(-leads, kind="stable")[: np.count_nonzero(leads > floor)]
     return leads[order], chosen.wrong()[order]
 
 

@@ -9,8 +9,10 @@ from palace_core.arrays import Floats, Ints
 from palace_core.certificates.guarantee import Guarantee
 
 USUAL_SHARE = 0.25
-LARGEST_SHARE = 1 / 3
+LARGEST_SHARE = 0.45
 MOST_ROWS = 8000
+WANTED, PLENTY = 11, 30
+"""Multiples of the fewest rows that can certify. Below the first, a few confident errors leave nothing."""
 OVERDRAW = 0.05
 """How often a draw from a class mix may ask for more rows of some class than there are."""
 
@@ -21,9 +23,9 @@ def calibration_size(units: int, guarantee: Guarantee) -> int:
     if most < min(guarantee.least_for_sets(), guarantee.least_to_certify()):
         return 0
     least = guarantee.least_to_certify()
-    # With less than several times the least, one or two confident errors leave nothing to certify.
-    wanted = 8 * least if most >= least else guarantee.least_for_sets()
-    return min(max(min(round(units * USUAL_SHARE), MOST_ROWS), wanted), most)
+    plenty = MOST_ROWS if guarantee.per_class else min(PLENTY * least, MOST_ROWS)
+    wanted = WANTED * least if most >= least else guarantee.least_for_sets()
+    return min(max(min(round(units * USUAL_SHARE), plenty), wanted), most)
 
 
 def split_calibration(

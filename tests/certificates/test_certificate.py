@@ -36,15 +36,15 @@ def certified(certificate, found):
     return certificate.apply(found.scores, found.novel)
 
 
-@pytest.mark.parametrize(("risk", "least"), [(0.1, 29), (0.05, 59), (0.01, 299)])
-def test_the_stated_least_number_of_samples_is_the_least(risk, least):
+@pytest.mark.parametrize(("risk", "least", "total"), [(0.1, 29, 65), (0.05, 59, 132), (0.01, 299, 665)])
+def test_the_stated_least_number_of_samples_is_the_least(risk, least, total):
     guarantee, held_out = Guarantee(risk, 0.95), flawless(1000)
     assert certified(Certificate.calibrate(guarantee, held_out, flawless(least)), held_out).all()
     short = Certificate.calibrate(guarantee, held_out, flawless(least - 1))
     assert not certified(short, held_out).any()
     assert f"at least {least} calibration samples" in short.shortfall("ab")
-    assert f"at least {3 * least} training samples" in short.shortfall("ab")
-    assert len(split_calibration(3 * least, None, guarantee, np.random.default_rng(0))[1]) == least
+    assert f"at least {total} training samples" in short.shortfall("ab")
+    assert len(split_calibration(total, None, guarantee, np.random.default_rng(0))[1]) == least
 
 
 def test_the_risk_that_little_data_is_said_to_support_does_certify():
@@ -56,9 +56,7 @@ def test_the_risk_that_little_data_is_said_to_support_does_certify():
 
 def test_a_weak_model_is_not_blamed_on_the_amount_of_data():
     guesses = evidence(np.zeros(400), np.arange(400) % 2)
-    assert "confident predictions were wrong" in Certificate.calibrate(USUAL, guesses, guesses).shortfall(
-        "ab"
-    )
+    assert "both confident and right" in Certificate.calibrate(USUAL, guesses, guesses).shortfall("ab")
 
 
 def test_without_calibration_samples_nothing_is_certified_or_ruled_out():
@@ -71,6 +69,13 @@ def test_novel_and_tied_samples_are_never_certified():
     certificate = Certificate.calibrate(USUAL, flawless(100), flawless(100))
     scores = np.array([[5.0, 0], [5, 0], [1, 1]])
     assert certificate.apply(scores, np.array([False, True, False])).tolist() == [True, False, False]
+
+
+def test_toss_ups_are_not_certified_although_the_average_could_bear_them():
+    leads = np.random.default_rng(0).uniform(0, 30, 4000)
+    found = evidence(np.ones(4000), leads + np.random.default_rng(1).logistic(size=4000) > 0, leads)
+    assert found.wrong().mean() < 0.03
+    assert Certificate.calibrate(USUAL, found, found).thresholds == pytest.approx(np.log(2), rel=0.2)
 
 
 def test_a_guarantee_for_each_class_refuses_the_class_that_the_overall_one_hides():
@@ -151,7 +156,7 @@ def test_a_calibration_group_gives_one_row_and_none_to_the_fit_part(sizes, seed)
 def test_large_groups_and_first_rows_calibrate_no_more_often_than_others():
     groups = np.repeat(np.arange(90), np.tile([1, 5], 45))
     rows = [split_calibration(len(groups), groups, USUAL, np.random.default_rng(s))[1] for s in range(200)]
-    assert np.bincount(np.concatenate(rows) % 6) / 6000 == pytest.approx([0.5] + [0.1] * 5, abs=0.02)
+    assert np.bincount(np.concatenate(rows) % 6) / np.size(rows) == pytest.approx([0.5] + [0.1] * 5, abs=0.02)
 
 
 @pytest.mark.parametrize("risk", [0, 1, 10, -0.1, float("nan"), "low"])

@@ -139,7 +139,7 @@ def test_too_few_samples_or_groups_are_said_to_be_so(count, group_size):
     labels = np.arange(count) // group_size % 2
     samples = rings(np.random.default_rng(5), 1 + labels)
     with pytest.warns(
-        PalaceWarning, match=r"Too little data.* at least 87 training samples.* could support a risk"
+        PalaceWarning, match=r"Too little data.* at least 65 training samples.* could support a risk"
     ):
         model = PalaceClassifier(**SMALL).fit(samples, labels, np.arange(count) // group_size)
     assert not model.certify(samples).certified.any()
