@@ -51,3 +51,11 @@ def test_a_git_url_gives_the_same_result(environment, source, result):
         result["fold_accuracies"],
         result["certificate"],
     )
+
+
+def test_it_loads_with_nowhere_to_keep_compiled_code(environment):
+    locked = environment.site / "palace_core"
+    listing = environment.run(
+        "palace", "plugins", "list", "--json", HOME=locked, XDG_CACHE_HOME=locked
+    ).stdout
+    assert json.loads(listing)["failures"] == []
