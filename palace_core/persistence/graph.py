@@ -13,6 +13,7 @@ from palace_core.arrays import Bools, Floats, Ints
 from palace_core.bits import scrambled
 from palace_core.compiled import compiled, inlined
 from palace_core.data import Bars, Diagrams, Graphs
+from palace_core.persistence.pairing import root_of
 
 Persistence = Literal["extended", "ordinary", "kinds", "union"]
 
@@ -146,14 +147,6 @@ def _in_order(levels: Ints, n_levels: int) -> Ints:
     return order
 
 
-@inlined
-def _root(parents: Ints, node: int) -> int:
-    while parents[node] != node:
-        parents[node] = parents[parents[node]]
-        node = parents[node]
-    return node
-
-
 @compiled
 def _merges(links: Ints, order: Ints, edge_levels: Ints, births: Ints, sign: int) -> tuple[Ints, Ints]:
     """Sweep up (`sign` 1) or down (-1): where each node joins an elder, and its component's eldest."""
@@ -162,13 +155,13 @@ def _merges(links: Ints, order: Ints, edge_levels: Ints, births: Ints, sign: int
         deaths[node], parents[node] = NEVER, node
     for step in range(len(order)):
         edge = order[step if sign > 0 else len(order) - 1 - step]
-        elder, younger = _root(parents, links[edge, 0]), _root(parents, links[edge, 1])
+        elder, younger = root_of(parents, links[edge, 0]), root_of(parents, links[edge, 1])
         if elder != younger:
             if sign * births[elder] > sign * births[younger]:
                 elder, younger = younger, elder
             parents[younger], deaths[younger] = elder, edge_levels[edge]
     for node in range(len(births)):
-        parents[node] = _root(parents, node)
+        parents[node] = root_of(parents, node)
     return deaths, parents
 
 

@@ -1,6 +1,7 @@
 """The outer folds of `palace run --preset paper --risk none`, opened up so that recipes can share work."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,7 +25,7 @@ class OuterFold:
     seed: int
     n_jobs: int
 
-    def learner(self, rows: Ints | None = None, **recipe: str) -> Learner:
+    def learner(self, rows: Ints | None = None, **recipe: Any) -> Learner:
         """The paper's recipe, with some parts replaced, on the training rows or some of them."""
         plan = self.problem.plan(Settings.of(self.preset, risk=None, seed=self.seed, **recipe), self.train)
         self.problem.store.keep([plan.extractor], self.n_jobs)  # once for all folds

@@ -12,7 +12,7 @@ MAX_NODES_TIMES_EDGES = 1e11
 def refuse_huge(filtration: Filtration, graphs: Graphs) -> None:
     """For functions that may visit every edge from every node."""
     nodes, edges = np.diff(graphs.node_offsets), np.diff(graphs.edge_offsets)
-    for index in np.flatnonzero(nodes * edges > MAX_NODES_TIMES_EDGES):
+    for index in np.flatnonzero(nodes * edges > MAX_NODES_TIMES_EDGES).tolist():
         raise SampleError(
             index,
             f"{nodes[index]:,} nodes and {edges[index]:,} edges are too many for {filtration.name!r}, whose "

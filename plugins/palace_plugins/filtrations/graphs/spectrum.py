@@ -21,7 +21,7 @@ CACHE_LINE = 64
 
 def expect(graphs: Graphs, function: Callable[[Floats], Floats]) -> None:
     """Announce a function, so that the moments are computed once, as far as the most demanding one needs."""
-    graphs.shared("expected terms", list).append(len(_chebyshev(function)))
+    _expected_terms(graphs).append(len(_chebyshev(function)))
 
 
 def diagonal(graphs: Graphs, function: Callable[[Floats], Floats]) -> Floats:
@@ -45,7 +45,7 @@ class _Spectra:
         is_dense = edges > 15 * nodes + nodes**2 / 40
         self.decomposed = [
             (slice(*graphs.node_offsets[index : index + 2]), *_eigenpairs(graphs.sample(index)))
-            for index in np.flatnonzero(is_dense)
+            for index in np.flatnonzero(is_dense).tolist()
         ]
 
         degrees = np.diff(starts)
@@ -67,7 +67,7 @@ class _Spectra:
         )
         self.offsets = renumbered[graphs.node_offsets]
         self.moments = np.ones((1, renumbered[-1]))
-        self.expected: list[int] = graphs.shared("expected terms", list)
+        self.expected = _expected_terms(graphs)
 
     def diagonal(self, function: Callable[[Floats], Floats]) -> Floats:
         coefficients = _chebyshev(function)
@@ -75,9 +75,8 @@ class _Spectra:
             steps = max([len(coefficients), *self.expected]) // 2
             self.moments = np.ones((2 * steps + 1, self.offsets[-1]))
             largest = int(np.diff(self.offsets).max(initial=0))
-            _fill_moments(
-                *self.matrix, self.offsets, *map(_aligned_rows, (largest, largest, 2)), self.moments
-            )
+            old, new, totals = map(_aligned_rows, (largest, largest, 2))
+            _fill_moments(*self.matrix, self.offsets, old, new, totals, self.moments)
         # Term by term: a matrix product would round by a node's place in the batch.
         sums = np.zeros(self.offsets[-1])
         for coefficient, moment in zip(coefficients, self.moments, strict=False):
@@ -90,6 +89,10 @@ class _Spectra:
         return values
 
 
+def _expected_terms(graphs: Graphs) -> list[int]:
+    return graphs.shared("expected terms", list)
+
+
 def _chebyshev(function: Callable[[Floats], Floats]) -> Floats:
     around = np.cos(np.arange(2 * SAMPLE_POINTS) * (np.pi / SAMPLE_POINTS))
     coefficients = np.fft.rfft(function(around)).real / SAMPLE_POINTS
@@ -98,7 +101,7 @@ def _chebyshev(function: Callable[[Floats], Floats]) -> Floats:
 
 
 def _aligned_rows(count: int) -> Floats:
-    """Zeros, a column a walk. Rows that start on a cache line make the products half as fast again."""
+    """Zeros, a column a walk. Rows that start on a cache line make the products about 1.5 times as fast."""
     room = np.zeros(count * WALKS_AT_ONCE + CACHE_LINE // 8)
     skipped = -room.ctypes.data % CACHE_LINE // 8
     return room[skipped : skipped + count * WALKS_AT_ONCE].reshape(count, WALKS_AT_ONCE)
