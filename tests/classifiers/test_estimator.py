@@ -67,8 +67,9 @@ def test_a_firing_neuron_is_the_winner_of_scikit_learns_vote(ours, peer):
     assert (strict == peer.fit(POINTS, LABELS).predict(NEW)).all()
 
 
-def test_the_fallback_is_the_best_worst_margin():
-    fitted = network(form="full").fit(POINTS, LABELS)
+@pytest.mark.parametrize(("form", "n_classes"), [("full", 4), ("compressed", 21)])
+def test_the_fallback_is_the_best_worst_margin(form, n_classes):
+    fitted = network(form=form).fit(*blobs([10] * n_classes))
     assert fitted.predict_strict(NEW).mask.any()
     assert (fitted.predict(NEW) == fitted.decision_function(NEW).argmax(axis=1)).all()
 

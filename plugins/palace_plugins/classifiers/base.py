@@ -2,7 +2,6 @@
 
 from copy import copy
 from dataclasses import replace
-from numbers import Integral
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -31,7 +30,9 @@ class PairwiseClassifier(Classifier):
             elif option in ("folds", "hidden", "epochs"):
                 least = 2 if option == "folds" else 1
                 self.require(
-                    option, isinstance(value, Integral) and value >= least, f"a whole number from {least}"
+                    option,
+                    isinstance(value, int | np.integer) and value >= least,
+                    f"a whole number from {least}",
                 )
 
     def new_blocks(self) -> Blocks:

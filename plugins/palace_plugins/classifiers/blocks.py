@@ -28,7 +28,7 @@ class Blocks(Record):
 
     needs_tuning: ClassVar[bool] = False
     """Whether `train` needs a `fit` before it."""
-    eliminates_from: ClassVar[float] = 12
+    eliminates_from: ClassVar[float] = 20
     """The number of classes from which 2(N - 1) chosen blocks cost less to evaluate than all at once."""
     chunk_margins: ClassVar[int] = 2**17
 

@@ -39,6 +39,10 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
     which a new class's blocks are trained.
     """
 
+    classes_: Array
+    rows_: Floats
+    labels_: Ints
+
     def __init__(
         self,
         block: Any = "neural",
@@ -156,14 +160,14 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
             raise PalaceError(f"{path} does not hold a {cls.__name__}")
         state, options = content[cls.__name__]
         estimator = cls(**options)
-        vars(estimator).update(state)
+        estimator.__dict__.update(state)
         return estimator
 
     def _state(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key.endswith("_")}
 
     def _adopt(self, other: Self) -> Self:
-        vars(self).update(other._state())
+        self.__dict__.update(other._state())
         return self
 
     def _trained(self, train: Callable[[Training], None], groups: Ints | None = None) -> Self:

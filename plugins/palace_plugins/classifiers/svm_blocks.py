@@ -34,7 +34,7 @@ class SvmBlocks(KernelBlocks):
         for cost in [self.cost] if self.cost else COSTS:
             steps = machines.solve(cost, SEARCH_STEPS)
             scores = machines.held_out_scores()
-            right = np.count_nonzero(scores.argmax(axis=1) == training.labels)
+            right = int(np.sum(scores.argmax(axis=1) == training.labels))
             if right > best:
                 best, self.cost, held_out = right, cost, scores
             elif right < best and steps > SLOW_STEPS:

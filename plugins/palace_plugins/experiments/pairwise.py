@@ -82,7 +82,10 @@ def _digits_fold(images: Floats, labels: Ints, form: str, quick: bool, n_jobs: i
         weights, abstains = hidden * (pixels + 11) + 10, np.zeros(len(test), dtype=bool)
     else:
         network.set_params(form=form).fit(images[train], labels[train])
-        predicted, abstains = network.predict(images[test]), network.predict_strict(images[test]).mask
+        predicted, abstains = (
+            network.predict(images[test]),
+            np.ma.getmaskarray(network.predict_strict(images[test])),
+        )
     return {"weights": weights, "right": predicted == labels[test], "abstains": abstains}
 
 
