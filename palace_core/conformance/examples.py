@@ -137,7 +137,7 @@ def batches(kinds: Sequence[str], given: Any = None, degenerate: bool = False) -
     """Packed samples of these kinds. Those `given` are a batch, or samples of the first kind."""
     if isinstance(given, Batch):
         return {} if degenerate else {f"the example {given.kind}": deepcopy(given)}
-    found = {}
+    found: dict[str, Batch] = {}
     for name in kinds if given is None else kinds[:1]:
         kind = installed().build("kind", name)
         found |= {about: kind.pack(some) for about, some in samples(kind, given, degenerate).items()}

@@ -65,7 +65,7 @@ class Trial:
 
     def __init__(self, plugin: Any, examples: Any) -> None:
         self.given = plugin
-        self.cls = plugin if isinstance(plugin, type) else type(plugin)
+        self.cls: Any = plugin if isinstance(plugin, type) else type(plugin)
         self.examples = examples
         self.about = ""
 
