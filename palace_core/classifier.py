@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from palace_core import storage
-from palace_core.arrays import Array, Floats
+from palace_core.arrays import Array, Bools, Floats
 from palace_core.engine import fitting, growth
 from palace_core.engine.model import Model
 from palace_core.engine.planning import Settings
@@ -30,7 +30,8 @@ class PalaceClassifier(ClassifierMixin, BaseEstimator):
     With probability `confidence` over the training data, at most `risk` of the certified predictions are
     wrong; with `per_class`, that holds within each predicted class. `risk=None` certifies nothing.
 
-    After `fit`: `classes_`; `recipe_`, the specs of what took part; `model_`, all that was learnt.
+    After `fit`: `classes_`; `recipe_`, the specs of what took part; `guarantee_`, what is promised, with any class
+    mix that it assumes; `model_`, all that was learnt.
     """
 
     def __init__(
@@ -95,6 +96,11 @@ class PalaceClassifier(ClassifierMixin, BaseEstimator):
         scores = self.certify(X).scores
         return (scores[:, 1] - scores[:, 0]) / 2 if scores.shape[1] == 2 else scores
 
+    def votes(self, X: Any) -> Bools:
+        """[sample, i, j] is whether class i wins its block with class j. A class fires when it wins them all."""
+        check_is_fitted(self, "model_")
+        return self.model_.votes(as_batch(X, self.model_.extractor.kind)[0], self._jobs)
+
     def centroid_certificate(self, X: Any) -> Any:
         """The paper's certificate of the nearest centroid. It says nothing of the true label."""
         from palace_core.certificates.centroid import centroid_certificate
@@ -113,7 +119,7 @@ class PalaceClassifier(ClassifierMixin, BaseEstimator):
         return self._adopt(growth.add_class(self.model_, samples, label, groups, class_mix, self._jobs))
 
     def remove_class(self, label: Any, class_mix: Mapping[Any, float] | None = None) -> Self:
-        """Drop a class and its blocks. The certificate is calibrated again, as in `add_class`."""
+        """Drop a class and its blocks. The certificate is calibrated again, by default for the same mix without it."""
         check_is_fitted(self, "model_")
         return self._adopt(growth.remove_class(self.model_, label, class_mix))
 
@@ -137,6 +143,10 @@ class PalaceClassifier(ClassifierMixin, BaseEstimator):
     @property
     def recipe_(self) -> dict[str, Any]:
         return self.model_.recipe
+
+    @property
+    def guarantee_(self) -> str:
+        return self.model_.statement()
 
     @property
     def _jobs(self) -> int:

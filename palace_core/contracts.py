@@ -25,6 +25,7 @@ class Filtration(Plugin):
 
     role = "filtration"
     kinds: ClassVar[tuple[str, ...]] = ("clouds",)
+    """The kinds of sample that it takes."""
     releases_gil: ClassVar[bool] = False
     """If so it runs on threads; otherwise long jobs go to processes."""
 
@@ -71,15 +72,17 @@ class Strategy(Plugin):
 class Vectorizer(Plugin):
     """From one block's diagrams to vectors. It sees finite bars above the diagonal, or none.
 
-    Its two shared options say how the engine prepares diagrams: `bars` keeps that many of the most
-    persistent in each (0 keeps all), and `pool` makes one block of all the diagrams of a filtration.
+    Its two shared options, `bars` and `pool`, say how the engine prepares the diagrams.
     """
 
     role = "vectorizer"
     uses_strategy: ClassVar[bool] = False
+    """Whether `fit` gets a strategy."""
 
     bars: int = 300
+    """How many of the most persistent bars of a diagram it sees; 0 for all."""
     pool: bool = False
+    """Whether all the diagrams of a filtration make one block."""
 
     def fit(self, bars: Bars, labels: Ints, strategy: Strategy | None, seed: int) -> None:
         """Learn from the training diagrams."""
@@ -102,6 +105,7 @@ class Weighting(Plugin):
         """Learn scales and weights."""
 
     def transform(self, blocks: Sequence[Floats]) -> Floats:
+        """One (samples, features) array from each block's."""
         return np.hstack(blocks)
 
     def mix(self, grams: Sequence[Floats], labels: Ints, groups: Ints | None) -> Floats:
@@ -132,6 +136,7 @@ class Channel(Plugin):
 
     role = "channel"
     kinds: ClassVar[tuple[str, ...]] = ("graphs",)
+    """The kinds of sample that it takes."""
 
     def describe(self, batch: Any) -> Ragged:
         """An array for each sample that depends on that sample alone. A model stores its training rows'."""
@@ -238,6 +243,7 @@ class Selector(Plugin):
     role = "selector"
 
     def score(self, candidate: Candidate) -> float:
+        """The higher the better. It is never NaN."""
         raise NotImplementedError
 
 
@@ -302,6 +308,7 @@ class Reader(Plugin):
 
     role = "reader"
     kind: ClassVar[str] = "clouds"
+    """The kind of sample in such a file."""
     suffixes: ClassVar[tuple[str, ...]] = ()
     """In lower case, with the dot."""
 
@@ -327,6 +334,7 @@ class DatasetSource(Plugin):
 
     role = "dataset"
     aliases: ClassVar[tuple[str, ...]] = ()
+    """Other names that find it."""
     default: ClassVar[bool] = False
     """Whether `palace run` uses it when none is named."""
 
@@ -340,6 +348,7 @@ class DatasetSource(Plugin):
         return None
 
     def load(self) -> Dataset:
+        """The samples and their labels, fetched first if need be."""
         raise NotImplementedError
 
 

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from palace_core import metrics
-from palace_core.arrays import Array, Ints
+from palace_core.arrays import Array, Floats, Ints
 from palace_core.catalog import installed
 from palace_core.contracts import Recipe
 from palace_core.data import Dataset
@@ -75,12 +75,19 @@ class Evaluation:
         truth = np.concatenate([fold.truth for fold in self.folds])
         return truth, Predictions.join([fold.predictions for fold in self.folds])
 
+    def weights(self) -> Floats | None:
+        """For `pooled` rows, one over the size of the row's group: the guarantee counts each group once."""
+        if self.tested.groups is None:
+            return None
+        groups = np.unique(np.asarray(self.tested.groups), return_inverse=True)[1].ravel()
+        return 1 / np.bincount(groups)[groups][np.concatenate([fold.rows for fold in self.folds])]
+
     def summary(self) -> dict[str, Any]:
         """What `palace run --json` prints."""
         truth, predictions = self.pooled()
         accuracies = [fold.accuracy for fold in self.folds]
         geometry = [fold.geometry for fold in self.folds if fold.geometry is not None]
-        guarantee = self.settings.guarantee
+        guarantee, weights = self.settings.guarantee, self.weights()
         providers = {entry.provider: entry.version for entry in installed().entries}
         return {
             "accuracy": self.accuracy,
@@ -92,8 +99,8 @@ class Evaluation:
                 "majority": float(np.mean([fold.majority for fold in self.folds])),
                 "geometry": float(np.mean(geometry)) if geometry else None,
             },
-            "certificate": metrics.certificate(truth, predictions, guarantee),
-            "sets": metrics.sets(truth, predictions, guarantee),
+            "certificate": metrics.certificate(truth, predictions, guarantee, weights),
+            "sets": metrics.sets(truth, predictions, guarantee, weights),
             "novel": float(predictions.novel.mean()),
             "dataset": {
                 "name": self.dataset.name,
@@ -115,8 +122,8 @@ class Evaluation:
     def notes(self) -> list[str]:
         """The messages of the first fold that has any, since the other folds' differ only in their figures."""
         noted = [fold.notes for fold in self.folds if fold.notes]
-        where = f" (in {len(noted)} of {len(self.folds)} folds)" if len(noted) < len(self.folds) else ""
-        return [note + where for note in noted[0]] if noted else []
+        where = f"In {len(noted)} of {len(self.folds)} folds: " if len(noted) < len(self.folds) else ""
+        return [where + note for note in noted[0]] if noted else []
 
 
 def evaluate(
@@ -151,7 +158,9 @@ def evaluate(
             for split in _splits(problem, folds, test_size, test, (settings.seed + repeat) % 2**32)
         ]
         with _timed(seconds, "diagrams"):
-            plans = [_plans(problem, settings, repeat, train, baseline) for repeat, train, _ in splits]
+            plans = [
+                _plans(problem, settings, index, split[1], baseline) for index, split in enumerate(splits)
+            ]
             extractors = [plan.extractor for pair in plans for plan in pair]
             streams = plans[0][0].streams
             if len(splits) > 1 or not streams:
@@ -198,9 +207,10 @@ def _splits(
     return cross_validation(problem.classes, problem.labels, problem.groups, folds, seed)
 
 
-def _plans(problem: Problem, settings: Settings, repeat: int, rows: Ints, baseline: bool) -> list[Plan]:
+def _plans(problem: Problem, settings: Settings, index: int, rows: Ints, baseline: bool) -> list[Plan]:
     """The recipe's plan and, with the same classifier on all the training rows, the geometry baseline's."""
-    settings = replace(settings, seed=(settings.seed + repeat) % 2**32)
+    # A seed for each fold, or all would draw nearly the same calibration rows.
+    settings = replace(settings, seed=(settings.seed + index) % 2**32)
     plans = [problem.plan(settings, rows)]
     if baseline and problem.kind.baseline:
         recipe = Recipe(filtration=[], channel=[problem.kind.baseline], classifier=plans[0].classifier)

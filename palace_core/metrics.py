@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from palace_core.arrays import Bools, Ints
+from palace_core.arrays import Bools, Floats, Ints
 from palace_core.certificates import Guarantee
 from palace_core.engine.predictions import Predictions
 
@@ -28,12 +28,17 @@ def mean_roc_auc(folds: Sequence[tuple[Ints, Predictions]]) -> float | None:
     return float(np.mean(areas)) if areas else None
 
 
-def certificate(truth: Ints, predictions: Predictions, guarantee: Guarantee | None) -> dict[str, Any]:
+def certificate(
+    truth: Ints, predictions: Predictions, guarantee: Guarantee | None, weights: Floats | None = None
+) -> dict[str, Any]:
     """The share certified and the error among those, overall and by predicted class."""
     codes, certified = predictions.codes, predictions.certified
 
     def among(rows: Bools) -> dict[str, Any]:
-        return {"coverage": _share(certified[rows]), "error": _share((codes != truth)[rows & certified])}
+        return {
+            "coverage": _share(certified, rows, weights),
+            "error": _share(codes != truth, rows & certified, weights),
+        }
 
     return {
         "risk": guarantee and guarantee.risk,
@@ -47,15 +52,19 @@ def certificate(truth: Ints, predictions: Predictions, guarantee: Guarantee | No
     }
 
 
-def sets(truth: Ints, predictions: Predictions, guarantee: Guarantee | None) -> dict[str, Any]:
+def sets(
+    truth: Ints, predictions: Predictions, guarantee: Guarantee | None, weights: Floats | None = None
+) -> dict[str, Any]:
     if guarantee is None:
         return {"level": None, "coverage": None, "mean_size": None}
     return {
         "level": 1 - guarantee.risk,
-        "coverage": _share(predictions.members[np.arange(len(truth)), truth]),
+        "coverage": float(np.average(predictions.members[np.arange(len(truth)), truth], weights=weights)),
         "mean_size": float(predictions.members.sum(axis=1).mean()),
     }
 
 
-def _share(flags: Bools) -> float | None:
-    return float(flags.mean()) if len(flags) else None
+def _share(flags: Bools, rows: Bools, weights: Floats | None) -> float | None:
+    if not rows.any():
+        return None
+    return float(np.average(flags[rows], weights=None if weights is None else weights[rows]))

@@ -20,7 +20,7 @@ mix_option = click.option(
     "--class-mix",
     multiple=True,
     metavar="LABEL=SHARE",
-    help="For each class, its share of the data to come, which the new certificate assumes. By default, equal.",
+    help="For each class, its share of the data to come, which the new certificate assumes.",
 )
 
 
@@ -50,7 +50,7 @@ def add(
     options.protect([output], path)
     model = Model.load(model_path)
     with working():
-        data = options.load(path, reading, input=model.extractor.kind.name, labelled=False)
+        data = options.load_for(model, path, reading)
         if data.labels is not None and len(set(data.labels.tolist())) > 1:
             raise click.UsageError(f"{path} holds several classes; give only the samples of {label}")
         with naming(data):

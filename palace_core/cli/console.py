@@ -102,5 +102,4 @@ def percent(share: float | None) -> str:
 
 def guarantee_of(model: "Model") -> str:
     """What the model promises, and any reason why it promises less than was asked."""
-    statement = model.certificate.statement() if model.certificate else "The model has no certificate."
-    return "\n".join([statement, *(f"Note: {note}" for note in model.notes)])
+    return "\n".join([model.statement(), *(f"Note: {note}" for note in model.notes)])

@@ -29,7 +29,9 @@ def command(dataset: str, output: Path, n_jobs: int, scheduler: str | None, **re
     with working(scheduler):
         data = options.load(dataset, reading)
         with naming(data):
-            model = fit(Problem.of(data.samples, data.labels, data.groups), settings, n_jobs)
+            model = fit(
+                Problem.of(data.samples, data.labels, data.groups, reading["input"]), settings, n_jobs
+            )
     storage.save(model, output)
     click.echo(f"Saved {output}: {len(data.samples)} {data.samples.kind}, {len(model.classes)} classes.")
     click.echo(guarantee_of(model))

@@ -9,6 +9,7 @@ import click
 
 if TYPE_CHECKING:
     from palace_core.data import Dataset
+    from palace_core.engine.model import Model
 
 Decorator = Callable[[Any], Any]
 READ_KEYS = ("input", "label_column", "group_column", "id_column", "columns", "attributes")
@@ -132,3 +133,9 @@ def load(source: Any, reading: dict[str, Any], **more: Any) -> "Dataset":
     from palace_core.loading import load_dataset
 
     return load_dataset(source, **(reading | more))
+
+
+def load_for(model: "Model", source: Any, reading: dict[str, Any]) -> "Dataset":
+    """New samples, read as the model's training data was. They need no labels."""
+    attributes = reading["attributes"] and model.extractor.signature.get("node attributes") != 0
+    return load(source, reading, input=model.extractor.kind.spec(), attributes=attributes, labelled=False)

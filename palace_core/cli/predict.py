@@ -44,7 +44,7 @@ def command(
     with ExitStack() as stack:
         stack.enter_context(working(scheduler))
         stack.enter_context(blas_limit(n_jobs))
-        dataset = options.load(path, reading, input=model.extractor.kind.name, labelled=False)
+        dataset = options.load_for(model, path, reading)
         stack.enter_context(naming(dataset))
         batch, _ = as_batch(dataset.samples, model.extractor.kind)
         chunks = stack.enter_context(closing(model.stream(Store(batch), np.arange(len(batch)), n_jobs)))

@@ -52,9 +52,9 @@ def command(
     reading, start = options.pop_reading(recipe), time.perf_counter()
     with working(scheduler):
         data = options.load(dataset, reading)
-        test_data = options.load(test, reading, input=data.samples.kind) if test else None
+        test_data = options.load(test, reading, input=reading["input"] or data.samples.kind) if test else None
         loading = time.perf_counter() - start
-        evaluation = evaluate(data, test=test_data, **recipe)
+        evaluation = evaluate(data, test=test_data, input=reading["input"], **recipe)
     evaluation.seconds = {"load": loading, **evaluation.seconds, "total": time.perf_counter() - start}
     summary = evaluation.summary()
     for note in summary["notes"]:

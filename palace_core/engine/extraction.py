@@ -62,7 +62,7 @@ class Extractor(Record):
     def _check(self, batch: Batch) -> None:
         found = self.kind.signature(batch)
         for fact, expected in self.signature.items():
-            if found.get(fact) != expected:
+            if found.get(fact, expected) != expected:  # a kind omits what a batch cannot tell
                 raise PalaceError(
                     f"these {batch.kind} differ from the training data in {fact.replace('_', ' ')}: "
                     f"{found.get(fact)} here, {expected} in training"

@@ -80,7 +80,7 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
     norms = gram.diagonal().copy()
     units = np.arange(len(anchors)) if learner.groups is None else learner.groups
     signals = signals_of(trial.representation, learner.extracted, nearest(gram, norms, norms, units))
-    novelty = Novelty.fit(signals)
+    novelty = Novelty.fit(signals, units)
 
     if planned.streams:
         head, scores = fit_streaming(
@@ -100,7 +100,7 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
     rest = np.concatenate([planned.calibration_rows, spare])
     reference = np.concatenate([anchors, rest])
     parts = np.repeat([FIT, CALIBRATION, SPARE], [len(anchors), len(planned.calibration_rows), len(spare)])
-    names = None if problem.group_names is None else problem.group_names[problem.groups][reference]
+    names = None if problem.group_names is None else problem.group_names[problem.groups]
     model = Model(
         parameters=planned.settings.parameters() | {"input": problem.kind.spec()},
         recipe=_described(learner.plan, trial),
@@ -109,7 +109,11 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
         extractor=learner.plan.extractor,
         representation=trial.representation,
         reference=trial.encoded,
-        rows=Rows(problem.labels[reference], parts, names, norms, signals),
+        rows=Rows(
+            problem.labels[reference], parts, None if names is None else names[reference], norms, signals
+        ),
+        fit_groups=None if names is None else np.unique(names[planned.fit_rows].astype(str)),
+        retired=np.empty(0, dtype=np.int64),
         head=head,
         final=None,
         held_out=held_out,
@@ -136,7 +140,7 @@ def _admit(model: Model, trial: Trial, store: Store, rows: Ints, n_jobs: int) ->
     representation, fit_norms = model.representation, model.rows.norms
 
     def compare(chunk: Ints) -> tuple[Encoded, Floats, Floats, Floats]:
-        extracted = store.extract(model.extractor, chunk, 1)
+        extracted = all_extracted.take(chunk)
         encoded = representation.encode(extracted)
         operands = representation.operands(encoded)
         cross, norms = (
@@ -147,7 +151,8 @@ def _admit(model: Model, trial: Trial, store: Store, rows: Ints, n_jobs: int) ->
 
     if not len(rows):
         return np.empty((0, len(fit_norms)))
-    chunks = np.array_split(rows, -(-len(rows) // BLOCK_ROWS))
+    all_extracted = store.extract(model.extractor, rows, n_jobs)
+    chunks = np.array_split(np.arange(len(rows)), -(-len(rows) // BLOCK_ROWS))
     encoded, cross, norms, signals = zip(
         *spread(compare, chunks, n_jobs if len(chunks) > 1 else 1), strict=True
     )

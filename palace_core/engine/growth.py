@@ -1,6 +1,6 @@
 """Adding and removing classes. Landmarks, scaling and old blocks stay as they are."""
 
-from collections.abc import Mapping
+import hashlib
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -8,32 +8,35 @@ from typing import Any
 import numpy as np
 
 from palace_core.arrays import Array, Floats, Ints
-from palace_core.certificates import ABSENT, Evidence, Novelty
+from palace_core.certificates import ABSENT, Evidence, Novelty, split_calibration
+from palace_core.certificates.sampling import LARGEST_SHARE, USUAL_SHARE
 from palace_core.contracts import Training
 from palace_core.engine.blame import blaming
 from palace_core.engine.calibration import calibrate
+from palace_core.engine.classes import ClassMix, declared_shares, position_of, with_label
 from palace_core.engine.head import Head
 from palace_core.engine.model import CALIBRATION, FIT, SPARE, Model, Rows, nearest, signals_of
-from palace_core.engine.planning import GRAM_COPIES, split_rows
+from palace_core.engine.planning import GRAM_COPIES, at
 from palace_core.engine.representation import Encoded
 from palace_core.engine.samples import as_batch, coded
 from palace_core.environment import memory_bytes
 from palace_core.errors import PalaceError
 
-ClassMix = Mapping[Any, float] | None
-
 
 def add_class(model: Model, samples: Any, label: Any, groups: Any, class_mix: ClassMix, n_jobs: int) -> Model:
     """A new model that also knows `label`. The old one is left as it was."""
-    classes = _with_label(model.classes, label)
-    mix = _shares(classes, class_mix)
+    classes = with_label(model.classes, label)
+    mix = declared_shares(classes, class_mix)
     batch, _ = as_batch(samples, model.extractor.kind)
     if 8 * GRAM_COPIES * (len(batch) + len(model.reference)) ** 2 > memory_bytes():
         raise PalaceError(
             f"{len(batch)} samples are too many to add at once; add a few thousand, or fit again"
         )
-    names, parts = _placed(model, groups, len(batch))
     extracted = model.extract(batch, n_jobs)
+    encoded = model.representation.encode(extracted)
+    # Samples that shaped the model before their class was removed cannot calibrate it.
+    seen = len(model.retired) > 0 and bool(np.isin(_fingerprints(encoded), model.retired).any())
+    names, parts = _placed(model, groups, len(batch), calibrates=not seen)
     old = model.rows
     rows = Rows(
         np.concatenate([old.labels, np.full(len(batch), len(model.classes))]),
@@ -42,10 +45,12 @@ def add_class(model: Model, samples: Any, label: Any, groups: Any, class_mix: Cl
         old.norms,
         np.concatenate([old.signals, signals_of(model.representation, extracted, np.zeros(len(batch)))]),
     )
-    reference = Encoded.join([model.reference, model.representation.encode(extracted)])
+    reference = Encoded.join([model.reference, encoded])
     scores = np.pad(model.held_out.scores, [(0, 0), (0, 1)], constant_values=ABSENT)
     held_out = Evidence(scores, model.held_out.labels, model.held_out.novel)
     grown = replace(model, classes=classes, reference=reference, rows=rows, held_out=held_out)  # type: ignore[type-var]
+    if names is not None and model.fit_groups is not None:
+        grown.fit_groups = np.union1d(model.fit_groups, names[rows.parts == FIT])
     gram = _gram(grown)
     new_rows = len(model.reference) + np.arange(len(batch))
     grown.head = _grown(grown, model.head, new_rows[parts == FIT], gram, n_jobs)
@@ -55,11 +60,15 @@ def add_class(model: Model, samples: Any, label: Any, groups: Any, class_mix: Cl
 
 def remove_class(model: Model, label: Any, class_mix: ClassMix) -> Model:
     """A new model without `label`, its blocks and its rows."""
-    gone = _position(model.classes, label)
+    gone = position_of(model.classes, label)
     if len(np.setdiff1d(model.head.classes, gone)) < 2:
         raise PalaceError(f"removing {label!r} would leave fewer than two trained classes")
     classes = np.delete(model.classes, gone)
-    mix = _shares(classes, class_mix)
+    # Without one class the other rows are still independent draws, so no mix has to be declared.
+    assumed = model.certificate.class_mix if model.certificate else None
+    mix = None if assumed is None else np.delete(assumed, gone)
+    if class_mix is not None or (mix is not None and not mix.any()):
+        mix = declared_shares(classes, class_mix)
     old, keep = model.rows, model.rows.labels != gone
 
     def renumbered(labels: Ints) -> Ints:
@@ -89,6 +98,9 @@ def remove_class(model: Model, label: Any, class_mix: ClassMix) -> Model:
         classes=classes,
         reference=model.reference.take(np.flatnonzero(keep)),
         rows=Rows(renumbered(old.labels), old.parts[keep], groups, old.norms[keep], old.signals[keep]),
+        retired=np.union1d(
+            model.retired, _fingerprints(model.reference.take(np.flatnonzero(~keep & (old.parts == FIT))))
+        ),
         head=shrunk(model.head),
         final=model.final and shrunk(model.final),
         held_out=Evidence(
@@ -98,6 +110,17 @@ def remove_class(model: Model, label: Any, class_mix: ClassMix) -> Model:
         ),
     )
     return _recalibrated(smaller, _gram(smaller), mix)
+
+
+def _fingerprints(encoded: Encoded) -> Ints:
+    """A hash of each row, in single precision so that another machine's rounding seldom changes it."""
+    hashes = []
+    for row in range(len(encoded)):
+        content = b"".join(
+            np.float32(part[row]).tobytes() for part in [*encoded.blocks, *encoded.descriptions]
+        )
+        hashes.append(hashlib.blake2b(content, digest_size=8).digest())
+    return np.frombuffer(b"".join(hashes), dtype=np.int64)
 
 
 def _gram(model: Model) -> Floats:
@@ -122,7 +145,7 @@ def _grown(model: Model, head: Head, new_rows: Ints, gram: Floats, n_jobs: int) 
     return grown
 
 
-def _recalibrated(model: Model, gram: Floats, mix: Floats) -> Model:
+def _recalibrated(model: Model, gram: Floats, mix: Floats | None) -> Model:
     rows = model.rows
     rows.norms = gram.diagonal().copy()
     fit = np.flatnonzero(rows.parts == FIT)
@@ -134,61 +157,35 @@ def _recalibrated(model: Model, gram: Floats, mix: Floats) -> Model:
         rows.norms[fit],
         np.arange(len(fit)) if units is None else units,
     )
-    model.novelty = Novelty.fit(rows.signals[fit])
+    model.novelty = Novelty.fit(rows.signals[fit], units)
     model.notes = []
     calibrate(model, gram[rows.parts == CALIBRATION], mix)
     return model
 
 
-def _placed(model: Model, groups: Any, count: int) -> tuple[Array | None, Ints]:
+def _placed(model: Model, groups: Any, count: int, calibrates: bool) -> tuple[Array | None, Ints]:
     """Every row's group, and the part that each new row joins. A known group stays on its side."""
     old = model.rows
     if (groups is None) != (old.groups is None):
         fitted = "without" if old.groups is None else "with"
         raise PalaceError(f"the model was fitted {fitted} groups, so a class is added {fitted} them too")
     parts, fresh, names, codes = np.full(count, SPARE), np.arange(count), None, None
-    if old.groups is not None:
+    if old.groups is not None and model.fit_groups is not None:
         distinct, codes = coded(groups, count, "group")
         known, new = old.groups.astype(str), distinct[codes].astype(str)
-        parts[np.isin(new, known[old.parts == FIT])] = FIT
-        fresh, names = np.flatnonzero(~np.isin(new, known)), np.concatenate([known, new])
-    if len(fresh):
+        parts[np.isin(new, model.fit_groups)] = FIT
+        fresh, names = np.flatnonzero((parts != FIT) & ~np.isin(new, known)), np.concatenate([known, new])
+    if len(fresh) and model.guarantee and calibrates:
         # The new class gets about the share of calibration rows that the others have.
+        units = len(old.labels) if old.groups is None else len(np.unique(old.groups))
+        share = float(np.clip(np.sum(old.parts == CALIBRATION) / units, USUAL_SHARE, LARGEST_SHARE))
         rng = np.random.default_rng([model.seed, len(old.labels)])
-        fit, calibration = split_rows(fresh, codes, model.guarantee, rng)
-        parts[fit], parts[calibration] = FIT, CALIBRATION
+        fit, calibration = split_calibration(len(fresh), at(codes, fresh), model.guarantee, rng, share)
+        parts[fresh[fit]], parts[fresh[calibration]] = FIT, CALIBRATION
+    else:
+        parts[fresh] = FIT
     if not (parts == FIT).any():
         raise PalaceError(
             "every new sample belongs to a group of the calibration part; add others, or fit again"
         )
     return names, parts
-
-
-def _with_label(classes: Array, label: Any) -> Array:
-    label = label.item() if isinstance(label, np.generic) else label
-    if not isinstance(label, str | int | float) or label != label or label == "":
-        raise PalaceError(f"a label is a number or some text, not {label!r}")
-    if label in classes.tolist():
-        raise PalaceError(f"the model already has the class {label!r}")
-    alike = all(type(known) is type(label) for known in classes.tolist())
-    return np.array([*classes.tolist(), label], dtype=None if alike else object)
-
-
-def _position(classes: Array, label: Any) -> int:
-    if label not in classes.tolist():
-        raise PalaceError(
-            f"the model has no class {label!r}; it has {', '.join(map(repr, classes.tolist()))}"
-        )
-    return classes.tolist().index(label)
-
-
-def _shares(classes: Array, class_mix: ClassMix) -> Floats:
-    """The declared mix of classes, equal shares by default. It must not be read off the calibration rows."""
-    if class_mix is None:
-        return np.full(len(classes), 1 / len(classes))
-    shares = np.full(len(classes), np.nan)
-    for label, share in class_mix.items():
-        shares[_position(classes, label)] = share
-    if not (np.isfinite(shares).all() and (shares >= 0).all() and shares.sum() > 0):
-        raise PalaceError(f"the class mix needs a share of 0 or more for each of {classes.tolist()}")
-    return shares / shares.sum()

@@ -55,6 +55,10 @@ class Model(Record):
     representation: Representation
     reference: Encoded
     rows: Rows
+    fit_groups: Array | None
+    """Every group that `head` or the representation ever learnt from, as text."""
+    retired: Ints
+    """Hashes of the fit rows of removed classes."""
     head: Head
     final: Head | None
     held_out: Evidence
@@ -73,6 +77,12 @@ class Model(Record):
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if not key.startswith("_")}
+
+    def statement(self) -> str:
+        """What the model promises."""
+        if self.certificate is None:
+            return "The model has no certificate."
+        return self.certificate.statement(self.classes.tolist())
 
     def extract(self, batch: Batch, n_jobs: int = 1) -> Extracted:
         return self.extractor.extract(batch, n_jobs)
@@ -119,6 +129,17 @@ class Model(Record):
         return Predictions(
             self.classes, scores, probabilities(scores, self.temperature), certified, novel, members
         )
+
+    def votes(self, batch: Batch, n_jobs: int = 1) -> Bools:
+        """[sample, i, j] is whether class i wins its block with class j, in the model that certifies."""
+        votes = getattr(self.head.classifier, "votes", None)
+        if votes is None:
+            raise PalaceError(f"classifier {self.head.classifier.spec()!r} has no pairwise blocks to vote")
+        won = np.zeros((len(batch), len(self.classes), len(self.classes)), dtype=bool)
+        for rows in cut(batch.sizes(), TASK_ROWS * TASK_SIZE_PER_ROW, TASK_ROWS):
+            gram, _ = self.compare(extracted_of(self.extractor, rows, batch.take(rows), n_jobs))
+            won[np.ix_(rows, self.head.classes, self.head.classes)] = votes(self.head.inputs(gram))
+        return won
 
     def _reference_operands(self) -> list[Any]:
         if "_operands" not in vars(self):

@@ -31,7 +31,7 @@ from palace_core.plugin import Plugin
 EXACT_ROWS = 6000
 """With more fit rows than this, a classifier that can stream does, and no n x n matrix is made."""
 GRAM_COPIES = 4
-PREVIEW_ROWS = 5000
+PREVIEW_ROWS = 1000
 """How many of the fit rows a preset or a family of filtrations looks at."""
 
 

@@ -1,6 +1,7 @@
 """Fitting on many rows with no n x n matrix: a few thousand anchors, and sums over chunks of the rest."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any, cast
 
 import numpy as np
@@ -15,12 +16,14 @@ from palace_core.engine.head import Head
 from palace_core.engine.learning import Trial
 from palace_core.engine.model import extracted_of
 from palace_core.engine.representation import Representation
-from palace_core.parallel import distribute
+from palace_core.parallel import distribute, is_local
 from palace_core.progress import track
 
 ANCHOR_SHARE_OF_EXACT = 5 / 6
 TUNING_SHARE, TUNING_ROWS = 0.1, 4000
 TASK_ROWS = 2048
+REMOTE_STEPS = 4
+"""Statistics are larger than their rows' kernel, so another process adds up several before it sends them."""
 STEP_ROWS = 512
 
 
@@ -65,9 +68,21 @@ class _Anchored:
 
     def statistics(self, task: tuple[Ints, Extracted | Batch, Ints]) -> list[Floats]:
         rows, portion, labels = task
+        steps = np.array_split(np.arange(len(rows)), -(-len(rows) // TASK_ROWS))
+        return reduce(
+            _added, (self._statistics(rows[step], portion.take(step), labels[step]) for step in steps)
+        )
+
+    def _statistics(self, rows: Ints, portion: Extracted | Batch, labels: Ints) -> list[Floats]:
         gram = self.gram((rows, portion))
         with blaming(self.classifier):
             return self.classifier.statistics(gram, labels, self.labels)
+
+
+def _added(total: list[Floats], statistics: list[Floats]) -> list[Floats]:
+    for running, part in zip(total, statistics, strict=True):
+        running += part
+    return total
 
 
 def fit_streaming(
@@ -79,14 +94,14 @@ def fit_streaming(
     anchored = _Anchored(extractor, trial.representation, trial.operands, anchors.labels, classifier)
     with blaming(classifier):
         total = classifier.statistics(anchors.inputs, anchors.labels, anchors.labels)
-    chunks = [summed[start : start + TASK_ROWS] for start in range(0, len(summed), TASK_ROWS)]
+    size = TASK_ROWS if is_local() else REMOTE_STEPS * TASK_ROWS
+    chunks = [summed[start : start + size] for start in range(0, len(summed), size)]
     tasks = ((rows, store.portion(extractor, rows), labels[rows]) for rows in chunks)
     with track("Statistics", len(summed)) as advance:
         for statistics, rows in zip(
             distribute(anchored.statistics, tasks, anchors.n_jobs), chunks, strict=True
         ):
-            for running, part in zip(total, statistics, strict=True):
-                running += part
+            _added(total, statistics)
             advance(len(rows))
     halves = ((rows, store.portion(extractor, rows)) for rows in np.array_split(tuning, 2) if len(rows))
     gram = np.concatenate([anchors.inputs[:0], *distribute(anchored.gram, halves, anchors.n_jobs)])

@@ -14,7 +14,7 @@ from palace_core import storage
 from palace_core.arrays import Array, Bools, Floats, Ints
 from palace_core.classifier import seed_of
 from palace_core.contracts import Training
-from palace_core.engine.growth import _position, _with_label
+from palace_core.engine.classes import position_of, with_label
 from palace_core.engine.samples import coded
 from palace_core.environment import memory_bytes
 from palace_core.errors import PalaceError
@@ -100,7 +100,7 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
     def add_class(self, X: Any, label: Any) -> Self:
         """Train the new class's N blocks (2N in the full form) and no other. It comes last in `classes_`."""
         rows, grown = self._checked(X), copy(self)
-        grown.classes_, grown.network_ = _with_label(self.classes_, label), copy(self.network_)
+        grown.classes_, grown.network_ = with_label(self.classes_, label), copy(self.network_)
         grown.rows_ = np.concatenate([self.rows_, rows])
         grown.labels_ = np.concatenate([self.labels_, np.full(len(rows), len(self.classes_))])
         return self._adopt(grown._trained(grown.network_.add_class))
@@ -108,7 +108,7 @@ class PairwiseNetworkClassifier(ClassifierMixin, BaseEstimator):
     def remove_class(self, label: Any) -> Self:
         """Drop a class, its blocks and its rows."""
         check_is_fitted(self, "network_")
-        gone = _position(self.classes_, label)
+        gone = position_of(self.classes_, label)
         self.network_.remove_class(gone)
         stays = self.labels_ != gone
         self.classes_, self.rows_ = np.delete(self.classes_, gone), self.rows_[stays]
