@@ -1,6 +1,7 @@
 """Each reader beside the loops that one would write with other libraries, on files in the page cache.
 
-The peers are told the separator, the header and the columns, and check nothing. PALACE finds them and checks the values.
+The peers are told the separator, the header and the columns, and check nothing. PALACE finds them, checks
+the values and packs the samples.
 """
 
 import atexit

@@ -135,7 +135,7 @@ def test_xyz_gives_positions_only(tmp_path, content):
     header=st.booleans(),
     ending=st.sampled_from(["\n", "\r\n", "\n\n"]),
     trailing=st.booleans(),
-    rows=st.sampled_from([1, 5, 600]),
+    rows=st.sampled_from([1, 5, 700]),
 )
 def test_every_parser_returns_the_exact_numbers(seed, separator, header, ending, trailing, rows):
     random = np.random.default_rng(seed)
@@ -152,8 +152,8 @@ def test_every_parser_returns_the_exact_numbers(seed, separator, header, ending,
 def test_a_fault_deep_in_a_large_file_is_found(tmp_path, monkeypatch, with_arrow, fault, message):
     if not with_arrow:
         monkeypatch.setattr(delimited, "_arrow", lambda: None)
-    with pytest.raises(PalaceError, match=f"line 4002.*{message}"):
-        one(tmp_path, "cloud.csv", f"x,y\n{BODY * 1000}{fault}\n{BODY}")
+    with pytest.raises(PalaceError, match=f"line 6002.*{message}"):
+        one(tmp_path, "cloud.csv", f"x,y\n{BODY * 1500}{fault}\n{BODY}")
 
 
 @given(st.text('0123456789.,;\t \n"#-exyNA', max_size=60))

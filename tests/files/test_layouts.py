@@ -89,7 +89,7 @@ def test_many_labelled_files_are_read_lazily_too(tmp_path, monkeypatch):
 
 def test_reading_clouds_imports_nothing_heavy(tmp_path):
     written(tmp_path, {"large.csv": "x,y\n" + "0.5,1.5\n" * 5000})
-    code = "import sys, palace_core; palace_core.load_dataset(sys.argv[1], labelled=False).samples.load(); print(*sys.modules)"
+    code = "import sys, palace_core as p; p.load_dataset(sys.argv[1], labelled=False).samples[0]; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split()
     assert not {"pandas", "networkx", "trimesh", "pooch", "sklearn", "rdkit"} & set(modules)
 

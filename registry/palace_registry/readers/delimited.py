@@ -17,7 +17,7 @@ from palace_registry.readers.dialect import SPACES, Dialect, Known
 from palace_registry.readers.table import Table, Texts, arrow_texts, arrow_values
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
-ARROW_FROM_BYTES = 16_000
+ARROW_FROM_BYTES = 28_000
 """Below this, NumPy's parser has finished before Arrow's has started."""
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2},\d{3}")
 _WORD = re.compile(r"[^\W\d]\S*$|[^\W\d]\D*$")
@@ -67,7 +67,9 @@ class Delimited(Table):
         return array("q", (line for line, _ in self._rows()))
 
     def _read(self, numbers: list[int], texts: list[int]) -> Columns:
-        quick = self._quickly(numbers, texts) if numbers and self.form.rows else None
+        # The quick parsers stumble over empty rows and comments, as they should, only in a column of numbers.
+        suitable = numbers and self.form.rows and not (texts and self.comments)
+        quick = self._quickly(numbers, texts) if suitable else None
         return quick or self._row_by_row(numbers, texts)
 
     def _quickly(self, numbers: list[int], texts: list[int]) -> Columns | None:
@@ -153,9 +155,8 @@ def _arrow() -> ModuleType | None:
 
 def _by_arrow(body: str, separator: str, width: int, numbers: list[int], texts: list[int]) -> Columns | None:
     arrow = _arrow()
-    # Arrow takes a quotation mark after a space literally, and knows no comments.
-    odd = ('"' in body and ' "' in body) or (texts and re.search(r"^[ \t]*[#%/]", body, re.MULTILINE))
-    if arrow is None or odd or (separator == SPACES and "\t" in body) or set(numbers) & set(texts):
+    spaced_quote = '"' in body and ' "' in body  # which Arrow takes literally
+    if arrow is None or spaced_quote or (separator == SPACES and "\t" in body) or set(numbers) & set(texts):
         return None
     cells = next(csv.reader([body[: min(body.find("\n") + 1, csv.field_size_limit())]], delimiter=separator))
     if len(cells) < width or (separator == SPACES and not all(cells[:width])):

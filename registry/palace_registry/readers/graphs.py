@@ -150,7 +150,8 @@ class GraphML(Reader):
                 b"<graphml>", b'<graphml xmlns="%s">' % GraphMLReader.NS_GRAPHML.encode()
             )
         try:
-            graphs = list(GraphMLReader()(path=io.BytesIO(content)))
+            # Left a multigraph, since copying it to a simple one takes as long as reading.
+            graphs = list(GraphMLReader(force_multigraph=True)(path=io.BytesIO(content)))
         except (NetworkXError, SyntaxError, ValueError, LookupError) as error:
             raise PalaceError(f"it is not valid GraphML: {error}") from error
         if len(graphs) != 1:
