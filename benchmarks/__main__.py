@@ -36,7 +36,7 @@ def formatted(row):
             "<br>".join(f"{name}: {timing(*theirs)}" for name, theirs in peers),
             "<br>".join(f"{seconds / row['seconds']:.1f}×" for _, (seconds, _) in peers),
             "" if row["growth"] is None else f"{row['growth']:.1f}×",
-            f"{row['megabytes']:.0f} MB",
+            "" if row["megabytes"] is None else f"{row['megabytes']:.0f} MB",
         ]
     )
 

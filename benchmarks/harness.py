@@ -23,6 +23,8 @@ class Work:
 
     ours: Callable[[], object]
     peers: dict[str, Callable[[], object]] = field(default_factory=dict)
+    is_command: bool = False
+    """A command gets no peak memory: the system would report that of the process that starts it."""
 
 
 class Timing(NamedTuple):
@@ -99,7 +101,7 @@ def measure(chosen, scale=1.0):
     work = chosen.prepare(size)
     with threadpool_limits(chosen.cores):
         row["seconds"], row["accuracy"] = best_time(work.ours)
-        row["megabytes"] = peak_megabytes()
+        row["megabytes"] = None if work.is_command else peak_megabytes()
         row["growth"] = row["seconds"] / tenth if chosen.grows else None
         row["peers"] = {peer: best_time(job) for peer, job in work.peers.items()}
     return row

@@ -149,9 +149,13 @@ def palace(*words, **variables):
     subprocess.run(command, env=os.environ | variables, stdout=subprocess.DEVNULL, check=True)
 
 
+def shell(*words):
+    return Work(partial(palace, *words), is_command=True)
+
+
 def warmed(*words):
     palace(*words)
-    return Work(partial(palace, *words))
+    return shell(*words)
 
 
 def new_folder():
@@ -184,14 +188,14 @@ def shell_run(size):
 
 @case("pipelines: shell, the first `palace run`, which compiles", 1, CORES, grows=False, slow=True)
 def shell_first_run(size):
-    return Work(lambda: palace("run", NUMBA_CACHE_DIR=str(new_folder())))
+    return Work(lambda: palace("run", NUMBA_CACHE_DIR=str(new_folder())), is_command=True)
 
 
 @case("pipelines: shell, `palace fit` on 1,000 CSV files of 1,000 points", 1000, CORES, grows=False)
 def shell_fit(size):
     saved_model(25)
     files = class_folders(orbits(size))
-    return Work(partial(palace, "fit", "--dataset", files, "-o", new_folder() / "model"))
+    return shell("fit", "--dataset", files, "-o", new_folder() / "model")
 
 
 @case("pipelines: shell, `palace predict` on one CSV file of 1,000 points", 1000, CORES, grows=False)
@@ -201,4 +205,4 @@ def shell_predict_one(size):
 
 @case("pipelines: shell, `palace predict` on 1,000 CSV files of 1,000 points", 1000, CORES, grows=False)
 def shell_predict_many(size):
-    return Work(partial(palace, "predict", saved_model(size), class_folders(orbits(size, seed=1))))
+    return shell("predict", saved_model(size), class_folders(orbits(size, seed=1)))
