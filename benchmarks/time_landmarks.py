@@ -115,7 +115,7 @@ def additive(name, recipe, size):
     trial = candidate(name, size, **recipe).first
     vectors, kernel = trial.operands[0], trial.representation.kernel
     return Work(
-        partial(fit_and_compare, kernel.spec(), vectors),
+        partial(fit_and_compare, f"additive:sigma={kernel.sigma_}", vectors),
         {"NumPy": partial(definitions.additive, vectors, vectors, kernel.sigma_)},
     )
 

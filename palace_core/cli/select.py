@@ -32,7 +32,8 @@ def command(dataset: str | None, n_jobs: int, as_json: bool, **recipe: Any) -> N
     from palace_core.progress import track
 
     reading = options.pop_reading(recipe)
-    settings = Settings.of(**recipe | {"risk": None})  # nothing is certified, so no sample is set aside
+    recipe["risk"] = None  # nothing is certified, so no sample is set aside
+    settings = Settings.of(**recipe)
     with working(), blas_limit(n_jobs):
         data = options.load(dataset, reading)
         with naming(data):

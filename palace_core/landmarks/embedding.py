@@ -24,7 +24,7 @@ def embed(bars: Bars, configuration: Configuration) -> Floats:
     landmarks[:2, :count] = configuration.positions.T
     landmarks[2:, :count] = configuration.radii, configuration.weights, noise(configuration.positions)
     vectors = np.empty((len(bars), count))
-    _embed(as_floats(bars.values), np.require(bars.offsets, np.int64, "CW"), landmarks, vectors)
+    _embed(as_floats(bars.values), np.require(bars.offsets, np.int64, ["C", "W"]), landmarks, vectors)
     return vectors
 
 

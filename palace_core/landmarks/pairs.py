@@ -68,7 +68,7 @@ def non_interfering(first: Floats, second: Floats, distance: float) -> bool:
     """
     allowed, close = min(len(first), len(second)), 0
     for start in range(0, len(first), STRIP):
-        close += np.count_nonzero(distances(first[start : start + STRIP], second) <= 3 * distance * (1 + TIE))
+        close += int((distances(first[start : start + STRIP], second) <= 3 * distance * (1 + TIE)).sum())
         if close > allowed:
             return False
     return True

@@ -63,8 +63,8 @@ def _bin(ends: Floats, side: int, last: Floats, cells: Ints, starts: Ints, binne
     for bar in range(len(cells)):
         birth, death = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)]
         column = np.int32(larger(smaller((birth - low) * across, side - 1.0), 0.0))
-        cell = column * side + np.int32(larger(smaller((death - birth) * up, top), 0.0))
-        cells[bar] = cell if death - birth > 2 * _noise(birth, death) else dropped
+        row = np.int32(larger(smaller((death - birth) * up, top), 0.0))
+        cells[bar] = column * side + row if death - birth > 2 * _noise(birth, death) else dropped
     for bar in range(len(cells)):
         birth, death, own = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)], cells[bar]
         if own != dropped:

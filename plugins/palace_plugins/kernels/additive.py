@@ -24,7 +24,7 @@ from palace_plugins.kernels.euclidean import scaled_distances
 
 MAX_FEATURES = 4096
 """Features, or coordinates, held in memory at once."""
-QUANTILE_ROWS = 1500
+QUANTILE_ROWS = 1000
 
 
 @dataclass(eq=False)
@@ -91,7 +91,7 @@ class Additive(Kernel):
         gram = rows.features.T @ columns.features
         anchors, sparse = self.pivots_[part, 0].copy(), self.ranks_[part] == 0
         if sparse.any() or rows.strays.any() or columns.strays.any():
-            runs = _sorted_runs(columns, anchors, rows.strays.any(axis=1))
+            runs = _sorted_runs(columns, anchors, np.max(rows.strays, axis=1, initial=False))
             scratch, levels = np.empty(len(right)), (rows.levels, columns.levels)
             add_strays(
                 rows.values, rows.strays, anchors, sparse, *runs, *levels, left is right, scratch, gram

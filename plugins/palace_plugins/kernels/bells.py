@@ -185,7 +185,7 @@ def add_strays(
                 for k in range(len(others)):
                     weight = 2.0 if halved & (not lower_only or others[k] != value) else 1.0
                     rests[k] = weight * (_bell(value - others[k]) - slope * near[k] + shift)
-                for k in range(len(others)):
+                for k in range(len(columns)):
                     row[np.uint64(columns[k])] += rests[k]
 
 

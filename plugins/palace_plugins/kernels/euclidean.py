@@ -36,16 +36,20 @@ class Radial(Kernel):
         self.require("gamma", 0 < self.gamma < np.inf, "positive")
 
     def fit(self, training: Floats, seed: int) -> None:
-        self.centre_ = training.mean(axis=0)
+        centre = training.mean(axis=0)
         chunks = np.array_split(training, training.size // CACHED_ENTRIES + 1)
-        variance = sum(_squared_norms(chunk - self.centre_).sum() for chunk in chunks) / len(training)
-        size = float(self.centre_ @ self.centre_)
+        variance = sum(_squared_norms(chunk - centre).sum() for chunk in chunks) / len(training)
+        size = float(centre @ centre)
         # Vectors that differ by rounding alone must not be blown up into signal.
         self.variance_ = float(variance) if variance > 1e-20 * size else size or 1.0
+        # Centring only guards against cancellation, and costs a copy of the training vectors at every call.
+        self.centre_ = centre if size > variance else None
 
     def gram(self, left: Floats, right: Floats) -> Floats:
-        rows = left - self.centre_
-        columns = rows if left is right else right - self.centre_
+        rows, columns = left, right
+        if self.centre_ is not None:
+            rows = left - self.centre_
+            columns = rows if left is right else right - self.centre_
         factor = -self.gamma / (self.variance_ if self.squared else self.variance_**0.5)
         return self.profile(scaled_distances(rows, columns, factor, self.squared))
 
