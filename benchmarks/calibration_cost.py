@@ -25,7 +25,9 @@ RISK = 0.1
 def cross_validated(problem, risk, seed, n_jobs):
     """The true labels, the predictions, and the seconds spent fitting."""
     splits = cross_validation(problem.classes, problem.labels, None, 10, seed)
-    plans = [problem.plan(Settings.of(risk=risk, seed=seed), train) for train, _ in splits]
+    plans = [
+        problem.plan(Settings.of(risk=risk, seed=seed + at), train) for at, (train, _) in enumerate(splits)
+    ]
     problem.store.keep([plan.extractor for plan in plans], n_jobs)
     predictions, seconds = [], []
     with blas_limit(1):

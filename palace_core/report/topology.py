@@ -77,7 +77,7 @@ def plot_examples(evaluation: Evaluation, filtration: int = 0) -> Figure:
         legend = figure.legend(keys, list(map(shortened, parts)), loc="upper right", ncols=len(keys), **style)
         for text in legend.get_texts():
             text.set(**LITERAL)
-        spec = shortened(model.extractor.sources[filtration].spec(), 44)
+        spec = shortened(model.extractor.sources[filtration].spec(), 64)
         figure.text(0.002, 1 - 0.22 / height, f"Diagrams of {spec}", fontsize=9, **LITERAL)
     return figure
 
