@@ -12,6 +12,7 @@ from palace_plugins.experiments.paper_folds import FOLDS, QUICK_FOLDS, OuterFold
 AUTHORS = {"additive": (90.9, 1.2), "linear": (None, None)}
 NOTES = [
     "Stratified folds and no calibration part. C, and the additive kernel's bandwidth, are tuned inside each.",
+    "The orbits are our own random draw. An accuracy near 90% on 5,000 of them has a standard error of 0.4 points.",
     "The authors report a linear SVM about 30 points below the additive kernel in one comparison, on data "
     "that we could not identify.",
 ]
