@@ -43,17 +43,16 @@ def test_a_filtration_equals_its_transformers_padded_array(spec, transformer):
     assert_same(diagrams(CLOUDS, spec), diagrams(padded, "precomputed", input="diagrams"))
 
 
-def test_rips_and_cech_equal_our_rips_and_alpha():
+def test_rips_equals_ours():
     rips = diagrams(CLOUDS, "rips")
     assert_same(diagrams(CLOUDS, "giotto-rips"), rips)
     assert_same(diagrams([cdist(cloud, cloud) for cloud in CLOUDS], "giotto-rips", input="distances"), rips)
-    assert_same(diagrams(CLOUDS, "giotto-cech:max_dim=2"), diagrams(CLOUDS, "alpha"))
 
 
-@pytest.mark.parametrize(("name", "unit"), [("rips", 1), ("weak-alpha", 1), ("cech", 0.5)])
-def test_awkward_clouds_get_their_exact_diagrams(name, unit):
-    square = {"H0": [(0, unit)] * 3 + [(0, np.inf)], "H1": [(unit, unit * 2**0.5)]}
-    line = {"H0": [(0, unit), (0, 2 * unit), (0, np.inf)], "H1": []}
+@pytest.mark.parametrize("name", ["rips", "weak-alpha"])
+def test_awkward_clouds_get_their_exact_diagrams(name):
+    square = {"H0": [(0, 1)] * 3 + [(0, np.inf)], "H1": [(1, 2**0.5)]}
+    line = {"H0": [(0, 1), (0, 2), (0, np.inf)], "H1": []}
     point = {"H0": [(0, np.inf)], "H1": []}
     planar = [SQUARE, SQUARE + 1e8, np.vstack([SQUARE, SQUARE]), [(0, 0), (1, 0), (3, 0)], SQUARE[:1]]
     assert_same(diagrams(planar, f"giotto-{name}"), [square, square, square, line, point])
@@ -79,7 +78,7 @@ def test_flagser_equals_gudhis_clique_complex():
 
 @pytest.mark.parametrize(
     ("name", "shape", "advice"),
-    [("cech", (50_000, 2), "thin"), ("rips", (500_000, 2), "thin"), ("weak-alpha", (50, 20), "use rips")],
+    [("rips", (500_000, 2), "thin"), ("weak-alpha", (50, 20), "use rips")],
 )
 def test_a_hopeless_sample_is_refused(name, shape, advice):
     with pytest.raises(PalaceError, match=advice):

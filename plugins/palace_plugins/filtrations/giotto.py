@@ -1,6 +1,7 @@
 """giotto-tda's homology transformers as filtrations.
 
-Its sparse Rips is not among them: that starts from a random point, so a sample's diagrams vary between runs.
+Two are left out. Its sparse Rips starts from a random point, so a sample's diagrams vary between runs. Its Čech
+diagrams are wrong above H0: they should equal alpha's, and have bars that alpha's lack.
 """
 
 from math import comb
@@ -8,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats
 from palace_core.contracts import Filtration
 from palace_core.data import Diagrams, Graph
 from palace_core.environment import memory_bytes
@@ -39,17 +40,6 @@ class GiottoFiltration(Filtration):
         options |= {"homology_dimensions": tuple(range(self.max_dim + 1)), "reduced_homology": False}
         return named_bars(getattr(gtda.homology, transformer)(**options).fit_transform([sample])[0])
 
-    def refuse_large(self, points: Ints, vertices: int) -> None:
-        """Refuse a sample if its simplices of so many vertices cannot fit in memory."""
-        most = int(points.max())
-        needed = comb(most, vertices) * SIMPLEX_BYTES
-        if needed > memory_bytes() / 2:
-            raise SampleError(
-                points.argmax(),
-                f"{self.name} would need about {needed / 2**30:,.0f} GB for its {most:,} points; "
-                "thin the sample, lower max_dim, or use alpha",
-            )
-
 
 class GiottoRips(GiottoFiltration):
     """giotto-tda's Vietoris-Rips persistence, in single precision."""
@@ -59,7 +49,14 @@ class GiottoRips(GiottoFiltration):
 
     def check(self, batch: Any) -> None:
         points = batch.sizes() if batch.kind == "clouds" else np.sqrt(batch.sizes())
-        self.refuse_large(points, max(self.max_dim + 1, 2))
+        most = int(points.max())
+        needed = comb(most, max(self.max_dim + 1, 2)) * SIMPLEX_BYTES
+        if needed > memory_bytes() / 2:
+            raise SampleError(
+                points.argmax(),
+                f"{self.name} would need about {needed / 2**30:,.0f} GB for its {most:,} points; "
+                "thin the sample, lower max_dim, or use alpha",
+            )
 
     def diagrams(self, batch: Any) -> Diagrams:
         matrix = _distances if batch.kind == "clouds" else np.array
@@ -105,22 +102,6 @@ class GiottoWeakAlpha(GiottoFiltration):
         return self.run("WeakAlphaPersistence", points)
 
 
-class GiottoCech(GiottoFiltration):
-    """giotto-tda's Čech persistence, for small clouds of any dimension."""
-
-    name = "giotto-cech"
-
-    def check(self, batch: Any) -> None:
-        self.refuse_large(batch.sizes(), self.max_dim + 2)
-
-    def diagram(self, sample: Floats) -> dict[str, Floats]:
-        points = _in_own_span(sample)
-        # Its enclosing balls carry rounding, which leaves bars between simplices that enter together.
-        noise = FLAT * np.abs(points).max()
-        parts = self.run("EuclideanCechPersistence", points)
-        return {name: bars[bars[:, 1] - bars[:, 0] > noise] for name, bars in parts.items()}
-
-
 class GiottoFlagser(GiottoFiltration):
     """giotto-tda's flag persistence of a graph by degree, in which cliques are filled in."""
 
@@ -162,4 +143,4 @@ def _path(positions: Floats) -> Any:
 
 @hookimpl
 def palace_filtrations() -> list[type[Filtration]]:
-    return [GiottoRips, GiottoWeightedRips, GiottoWeakAlpha, GiottoCech, GiottoFlagser]
+    return [GiottoRips, GiottoWeightedRips, GiottoWeakAlpha, GiottoFlagser]
