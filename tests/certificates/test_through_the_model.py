@@ -107,6 +107,15 @@ def test_ordinary_samples_are_seldom_novel(fitted, new):
     assert fitted.certify(new[0]).novel.mean() < 0.02
 
 
+def test_near_copies_within_groups_do_not_make_new_groups_look_novel(new):
+    rng = np.random.default_rng(7)
+    samples, labels, _ = noisy_rings(rng, 100)
+    groups = np.repeat(np.arange(100), 4)
+    copies = [samples[group] + rng.normal(0, 1e-4, (12, 2)) for group in groups]
+    model = PalaceClassifier(**SMALL).fit(copies, labels[groups], groups)
+    assert model.certify(new[0][:300]).novel.mean() < 0.05
+
+
 @pytest.mark.parametrize("scale", [1e-3, 25.4, 1e3])
 def test_other_units_are_flagged_and_not_certified(fitted, new, scale):
     result = fitted.certify([scale * cloud for cloud in new[0][:50]])

@@ -2,6 +2,7 @@
 
 import base64
 import re
+import shlex
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -183,6 +184,8 @@ def test_the_command_on_the_page_repeats_the_run(tmp_path):
     words = ["run", "--dataset", "annuli:size=24", "--filtration", "alpha", "--folds", "2", "--seed", "3"]
     result = CliRunner().invoke(main, [*words, "--jobs", "1", "--report", str(tmp_path / "r.html")])
     assert result.exit_code == 0, result.output
-    page = Page(tmp_path / "r.html")
-    assert f"palace {' '.join(words)}" in page.text
-    assert re.search(r"Accuracy +(\S+%)", result.output)[1] in page.text
+    text = Page(tmp_path / "r.html").text
+    repeated = shlex.split(re.search("palace (run .*?)\\s*Preset", text)[1])
+    assert sorted(repeated) == sorted(words)
+    again = CliRunner().invoke(main, [*repeated, "--jobs", "1"])
+    assert re.search(r"Accuracy +(\S+%)", again.output)[1] + "accuracy" in text
