@@ -21,17 +21,18 @@ SHOWN_LEFT_OUT = 20
 def load_dataset(source: str | os.PathLike[str] | None = None, **reading: Any) -> Dataset:
     """A data set by its name or spec (`"MUTAG"`, `"orbit5k:seed=1"`) or by its path; by default, a small one.
 
-    The keywords are the fields of `ReadOptions`. A path that exists comes before a name.
+    The keywords are the fields of `ReadOptions`. A path that holds samples comes before a name.
     """
     if isinstance(columns := reading.get("columns"), str):
         columns = [name.strip() for name in columns.split(",")]
-    options = ReadOptions(**reading | {"columns": tuple(map(str, columns)) if columns else None})
+    reading["columns"] = tuple(map(str, columns)) if columns is not None and len(columns) else None
+    options = ReadOptions(**reading)
     found = locate(source)
-    if isinstance(found, Path):
-        dataset = read_path(found, options)
-    else:
-        with blaming(found):
-            dataset = found.load()
+    dataset = _read_path(found, options) if isinstance(found, Path) else _loaded(found)
+    if dataset is None:
+        if not (isinstance(source, str) and installed().named("dataset", source)):
+            raise PalaceError(_nothing_in(found, options))
+        dataset = _loaded(installed().build("dataset", source))  # a folder that only shares the name
     if options.input and dataset.samples.kind != (kind := installed().build("kind", options.input).name):
         raise PalaceError(f"{dataset.name} holds {dataset.samples.kind}, where {kind} are needed")
     if not options.attributes:
@@ -86,7 +87,12 @@ def local_archive(name: str) -> Path | None:
     return min(matches, key=lambda path: path.stem != name, default=None)
 
 
-def read_path(path: Path, options: ReadOptions) -> Dataset:
+def _loaded(source: DatasetSource) -> Dataset:
+    with blaming(source):
+        return source.load()
+
+
+def _read_path(path: Path, options: ReadOptions) -> Dataset | None:
     """The data set of the first layout that recognises `path`."""
     catalog = installed()
     layouts = (cls for cls in catalog.classes("layout") if not cls.unavailable())
@@ -94,12 +100,15 @@ def read_path(path: Path, options: ReadOptions) -> Dataset:
         with blaming(layout := cls()):
             if (dataset := layout.read(path, options, catalog)) is not None:
                 return dataset
+    return None
+
+
+def _nothing_in(path: object, options: ReadOptions) -> str:
+    catalog = installed()
     kind = options.input and catalog.build("kind", options.input).name
     readers = [cls for cls in catalog.classes("reader") if kind in (None, cls.kind)]
     suffixes = ", ".join(sorted({suffix for cls in readers for suffix in cls.suffixes}))
-    raise PalaceError(
-        f"found no {kind or 'samples'} in {path}; they are read from files ending in {suffixes}"
-    )
+    return f"found no {kind or 'samples'} in {path}; they are read from files ending in {suffixes}"
 
 
 def _without_attributes(samples: Batch) -> Batch:

@@ -70,6 +70,13 @@ def test_names_are_loose(data_folder, given, name):
     assert load_dataset(given).name == name
 
 
+def test_a_folder_hides_a_name_only_if_it_holds_samples(tmp_path, monkeypatch):
+    monkeypatch.chdir(written(tmp_path, {"annuli/code.py": ""}))
+    assert len(load_dataset("annuli").samples) == 400
+    written(tmp_path / "annuli", TU)
+    assert len(load_dataset("annuli").samples) == 3
+
+
 def test_attributes_can_be_left_out(data_folder):
     assert load_dataset("COX2").samples.node_attributes.shape[1] == 3
     assert load_dataset("COX2", attributes=False).samples.node_attributes is None

@@ -96,7 +96,7 @@ def coordinates(table: Table, options: ReadOptions, taken: Collection[int | None
     others = table.matching({*INDICES, *LABELS, *GROUPS, *SAMPLES})
     free = [column for column in range(len(table.names)) if column not in taken and column not in others]
     columns = axes(table) or [column for column in free if not table.holds_text(column)]
-    if unread := [column for column in free if column not in columns and table.headed]:
+    if table.headed and (unread := sorted(set(free) - set(columns))):
         note = f"read {table.listed(columns)} as coordinates, and not {table.listed(unread)}"
         warnings.warn(f"{note}; --columns and --id-column change that", PalaceWarning, stacklevel=2)
     if not columns:
@@ -108,7 +108,7 @@ def refuse_counter(table: Table, columns: Sequence[int], points: Floats) -> None
     """A column that counts the rows is an index or a time axis, and only the user knows which."""
     if len(points) < 3:
         return
-    for position in np.flatnonzero(points[1] - points[0] == 1):
+    for position in np.flatnonzero(points[1] - points[0] == 1).tolist():
         values = points[:, position]
         # A few whole-number points may count up by chance.
         likely = len(values) > 5 or (position == 0 and values[0] in (0, 1) and len(columns) > 2)

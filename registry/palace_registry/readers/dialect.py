@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from palace_core.errors import PalaceError
 
@@ -56,7 +56,7 @@ def lines_of(text: str, start: int = 0) -> Iterator[str]:
     return (match[0] for match in _LINE.finditer(text, start))
 
 
-def split(lines: Iterable[str], separator: str, strict: bool = False) -> "csv._reader":
+def split(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
     if separator == SPACES:
         lines = (line.replace("\t", " ").strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

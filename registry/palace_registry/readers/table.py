@@ -112,7 +112,9 @@ def folded(name: str) -> str:
 def arrow_values(column: Any, dtype: type) -> Array:
     """An Arrow column of numbers, none null. Its own `to_numpy` would import pandas, which is slow."""
     size = np.dtype(dtype).itemsize
-    chunks = [np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * size) for c in column if len(c)]
+    chunks: list[Array] = [
+        np.frombuffer(c.buffers()[1], dtype, len(c), c.offset * size) for c in column if len(c)
+    ]
     return chunks[0] if len(chunks) == 1 else np.concatenate([np.empty(0, dtype), *chunks])
 
 
