@@ -37,7 +37,7 @@ def test_additive_is_within_a_millionth_of_the_diagonal(sigma, seed, rows, stret
         assert error <= 1e-6 * training.shape[1]
 
 
-@pytest.mark.parametrize("sigma", [0.01, 0.1, 1])
+@pytest.mark.parametrize("sigma", [0.01, 0.1, 1, 30])
 def test_each_coordinate_of_additive_is_within_a_millionth(sigma):
     training, sweep = vectors(0, 700), np.linspace(-8, 8, 300)[:, None]
     for column in training.T[:7, :, None]:
@@ -52,15 +52,14 @@ def test_additive_sums_over_parts_when_there_are_many_features(monkeypatch):
     np.testing.assert_allclose(
         kernel.gram(training, training), definitions.additive(training, training, 1), atol=1e-5
     )
-    assert kernel.feature_map(training) is None
 
 
-def test_additive_offers_its_map_only_where_it_is_exact():
-    training = np.random.default_rng(0).random((400, 4))
-    kernel = fitted("additive:sigma=2", training)
-    features = kernel.feature_map(training)
-    np.testing.assert_allclose(features @ features.T, definitions.additive(training, training, 2), atol=4e-6)
-    assert kernel.feature_map(training + 10) is None
+@pytest.mark.parametrize("sigma", [0.05, 2, 100])
+def test_additive_is_symmetric_and_as_good_as_positive_semi_definite(sigma):
+    training = vectors(0, 300)
+    gram = fitted(f"additive:sigma={sigma}", training).gram(training, training)
+    np.testing.assert_array_equal(gram, gram.T)
+    assert np.linalg.eigvalsh(gram).min() > -1e-6 * gram[0, 0]
 
 
 @pytest.mark.parametrize("q", [0, 0.25, 0.9, 1])

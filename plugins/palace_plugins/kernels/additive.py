@@ -1,10 +1,12 @@
 """The paper's kernel: a sum of one-dimensional Gaussians, one a coordinate.
 
 Each Gaussian is split in two. A Nyström map on a few *pivots* turns most of it into one matrix product. A
-value that the map does not reproduce is a *stray*, and its pairs are evaluated directly, which is cheap since
-a Gaussian only reaches near values. The first pivot, the *anchor*, is the commonest value, mostly 0: its
-feature alone is exact for every pair that holds the anchor. A *sparse* coordinate does without even that
-one, and all its other values are strays.
+value that the map does not reproduce is a *stray*, and its pairs are evaluated directly. The *anchor* is the
+coordinate's commonest value, mostly 0, and pairs that hold it are never direct. That is had in one of two ways:
+
+- The anchor is the first pivot. A stray then meets only near values, since a Gaussian reaches no others.
+- The coordinate is *centred*: with f the similarity to the anchor, f(x) + f(y) - 1 is taken off the Gaussian
+  and added back by row and by column. That saves a feature, but a stray meets every value but the anchor.
 
 Whether a value is a stray follows from that value and the pivots, never from the batch. Values are in units
 of σ throughout.
@@ -35,7 +37,7 @@ class Mapped:
     features: Floats
     strays: Bools
     levels: Floats
-    """Over the sparse coordinates, the sum of the similarity to the anchor less a half."""
+    """Over the centred coordinates, the sum of the similarity to the anchor less a half."""
 
 
 class Additive(Kernel):
@@ -54,8 +56,10 @@ class Additive(Kernel):
         self.sigma_ = float(self.sigma or _distance_quantile(training, self.q, seed))
         values, rows = self._in_sigmas(training), len(training)
         values.sort(axis=1)
+        self.anchors_, self.centred_ = np.empty(len(values)), np.empty(len(values), dtype=bool)
         pivots, self.ranks_ = np.zeros((len(values), MAX_PIVOTS)), np.zeros(len(values), dtype=np.int64)
-        choose_pivots(values, np.empty((5, rows + 1)), np.empty((MAX_PIVOTS, rows)), pivots, self.ranks_)
+        scratch, factor = np.empty((6, rows + MAX_PIVOTS)), np.empty((MAX_PIVOTS, rows))
+        choose_pivots(values, scratch, factor, self.anchors_, self.centred_, pivots, self.ranks_)
         self.pivots_ = pivots[:, : self.ranks_.max(initial=1)].copy()
 
     def gram(self, left: Floats, right: Floats) -> Floats:
@@ -66,22 +70,15 @@ class Additive(Kernel):
             gram += self._partial_gram(left, right, slice(first, end))
         return gram
 
-    def feature_map(self, samples: Floats) -> Floats | None:
-        if self.ranks_.sum() > MAX_FEATURES or not self.ranks_.all():
-            return None
-        mapped = self._map(samples, slice(None))
-        return None if mapped.strays.any() else mapped.features.T
-
     def _in_sigmas(self, samples: Floats) -> Floats:
         return np.divide(samples.T, self.sigma_, order="C", dtype=np.float64)
 
     def _map(self, samples: Floats, part: slice) -> Mapped:
         values, ranks, rows = self._in_sigmas(samples[:, part]), self.ranks_[part].copy(), len(samples)
         mapped = Mapped(values, np.empty((ranks.sum(), rows)), np.empty(values.shape, bool), np.zeros(rows))
-        factor, pivots = np.empty((MAX_PIVOTS, MAX_PIVOTS)), self.pivots_[part].copy()
-        map_values(
-            values, pivots, ranks, factor, np.empty(rows), mapped.features, mapped.strays, mapped.levels
-        )
+        learnt = self.anchors_[part].copy(), self.centred_[part].copy(), self.pivots_[part].copy(), ranks
+        factor, scratch = np.empty((MAX_PIVOTS, MAX_PIVOTS)), np.empty((2, rows))
+        map_values(values, *learnt, factor, scratch, mapped.features, mapped.strays, mapped.levels)
         return mapped
 
     def _partial_gram(self, left: Floats, right: Floats, part: slice) -> Floats:
@@ -89,12 +86,12 @@ class Additive(Kernel):
         rows = self._map(left, part)
         columns = rows if left is right else self._map(right, part)
         gram = rows.features.T @ columns.features
-        anchors, sparse = self.pivots_[part, 0].copy(), self.ranks_[part] == 0
-        if sparse.any() or rows.strays.any() or columns.strays.any():
+        anchors, centred = self.anchors_[part].copy(), self.centred_[part].copy()
+        if centred.any() or rows.strays.any() or columns.strays.any():
             runs = _sorted_runs(columns, anchors, np.max(rows.strays, axis=1, initial=False))
             scratch, levels = np.empty(len(right)), (rows.levels, columns.levels)
             add_strays(
-                rows.values, rows.strays, anchors, sparse, *runs, *levels, left is right, scratch, gram
+                rows.values, rows.strays, anchors, centred, *runs, *levels, left is right, scratch, gram
             )
             if left is right:
                 symmetrise(gram)

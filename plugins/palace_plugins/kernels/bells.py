@@ -40,82 +40,111 @@ def _subtract(row: Floats, share: float, other: Floats) -> None:
 
 
 @compiled
-def choose_pivots(values: Floats, scratch: Floats, factor: Floats, pivots: Floats, ranks: Ints) -> None:
-    """Pivoted Cholesky on each coordinate's sorted values, cut where the Gram matrix comes cheapest."""
+def _similarities(
+    values: Floats, pivot: float, anchor: float, centred: bool, near: Floats, row: Floats
+) -> None:
+    """Each value's inner product with the pivot. `near` holds each value's similarity to the anchor."""
+    _bells(values, pivot, row)
+    if centred:
+        shift = 1 - _bell(pivot - anchor)
+        for i in range(len(row)):
+            row[i] += shift - near[i]
+
+
+@compiled
+def choose_pivots(
+    values: Floats,
+    scratch: Floats,
+    factor: Floats,
+    anchors: Floats,
+    centred: Bools,
+    pivots: Floats,
+    ranks: Ints,
+) -> None:
+    """Pivoted Cholesky on each coordinate's sorted values, plain and centred, cut where it comes cheapest."""
     n = values.shape[1]
-    distinct, before, crowd, work, residual = scratch[0], scratch[1], scratch[2], scratch[3], scratch[4]
+    before, near, crowd, residual, tried = scratch[1], scratch[2], scratch[3], scratch[4], scratch[5]
     for j in range(len(values)):
         size = 0
         for i in range(n):
             if i == 0 or values[j, i] != values[j, i - 1]:
-                distinct[size], before[size] = values[j, i], i
+                scratch[0, size], before[size] = values[j, i], i
                 size += 1
-        before[size] = n
-        pivot = size // 2
+        distinct, before[size], commonest = scratch[0][:size], n, size // 2
         for i in range(size):
-            if before[i + 1] - before[i] > before[pivot + 1] - before[pivot]:
-                pivot = i
-        low, high, anchored = 0, 0, before[pivot + 1] - before[pivot]
-        for i in range(size):
-            while distinct[i] - distinct[low] > REACH:
-                low += 1
-            while high < size and distinct[high] - distinct[i] <= REACH:
-                high += 1
-            crowd[i] = before[high] - before[low] - (anchored if low <= pivot < high else 0.0)
-            work[i], residual[i] = PAIR_COST * (before[i + 1] - before[i]) * crowd[i], 1.0
-
-        pivots[j, 0], cheapest = distinct[pivot], PAIR_COST * (n - anchored) * (n - anchored)
-        for rank in range(MAX_PIVOTS):
-            cost, worst = (rank + 1.0) * n * n, 0.0
-            if cost >= cheapest:
-                break
-            pivots[j, rank] = distinct[pivot]
-            row, scale = factor[rank][:size], 1 / np.sqrt(residual[pivot])
-            _bells(distinct[:size], distinct[pivot], row)
-            for earlier in range(rank):
-                _subtract(row, factor[earlier, pivot], factor[earlier])
+            if before[i + 1] - before[i] > before[commonest + 1] - before[commonest]:
+                commonest = i
+        anchor, anchored = distinct[commonest], before[commonest + 1] - before[commonest]
+        _bells(distinct, anchor, near)
+        anchors[j], cheapest = anchor, np.inf
+        for attempt in range(2):
+            centring, low, high = attempt == 0, 0, 0
             for i in range(size):
-                row[i] *= scale
-                residual[i] -= row[i] * row[i]
-                if residual[i] > TOLERANCE:
-                    cost += work[i]
-                    # A lonely value never repays a feature.
-                    if PAIR_COST * crowd[i] > n and residual[i] * crowd[i] > worst:
-                        pivot, worst = i, residual[i] * crowd[i]
-            if cost < cheapest:
-                cheapest, ranks[j] = cost, rank + 1
-            if worst == 0:
-                break
+                while distinct[i] - distinct[low] > REACH:
+                    low += 1
+                while high < size and distinct[high] - distinct[i] <= REACH:
+                    high += 1
+                crowd[i] = before[high] - before[low] - (anchored if low <= commonest < high else 0.0)
+                residual[i] = 1.0
+                if centring:
+                    crowd[i], residual[i] = n - anchored, 2 - 2 * near[i]
+            for rank in range(MAX_PIVOTS):
+                cost, pivot, worst = rank * float(n) * n, -1, 0.0
+                for i in range(size):
+                    if residual[i] > TOLERANCE:
+                        cost += PAIR_COST * (before[i + 1] - before[i]) * crowd[i]
+                        # A lonely value never repays a feature.
+                        if PAIR_COST * crowd[i] > n and residual[i] * crowd[i] > worst:
+                            pivot, worst = i, residual[i] * crowd[i]
+                if rank == 0 and not centring:
+                    pivot = commonest
+                elif cost < cheapest:
+                    cheapest, centred[j], ranks[j] = cost, centring, rank
+                    for t in range(rank):
+                        pivots[j, t] = tried[t]
+                if pivot < 0 or (rank + 1.0) * n * n >= cheapest:
+                    break
+                tried[rank], row, scale = distinct[pivot], factor[rank][:size], 1 / np.sqrt(residual[pivot])
+                _similarities(distinct, distinct[pivot], anchor, centring, near, row)
+                for earlier in range(rank):
+                    _subtract(row, factor[earlier, pivot], factor[earlier])
+                for i in range(size):
+                    row[i] *= scale
+                    residual[i] -= row[i] * row[i]
 
 
 @compiled
 def map_values(
     values: Floats,
+    anchors: Floats,
+    centred: Bools,
     pivots: Floats,
     ranks: Ints,
     factor: Floats,
-    residual: Floats,
+    scratch: Floats,
     features: Floats,
     strays: Bools,
     levels: Floats,
 ) -> None:
-    """A stray keeps the anchor's feature only. `factor` is for the pivots' own features."""
-    first = 0
+    """A stray keeps the anchor's feature at most. `factor` is for the pivots' own features."""
+    first, near, residual, nodes_near = 0, scratch[0], scratch[1], factor[-1]
     for j in range(len(values)):
-        own, stray, nodes = values[j], strays[j], pivots[j][: ranks[j]]
-        if not len(nodes):
-            anchor = pivots[j, 0]
-            _bells(own, anchor, residual)
-            for i in range(len(own)):
-                stray[i] = own[i] != anchor
-                levels[i] += residual[i] - 0.5
-            continue
+        own, stray, nodes, anchor, centring = (
+            values[j],
+            strays[j],
+            pivots[j][: ranks[j]],
+            anchors[j],
+            centred[j],
+        )
+        _bells(own, anchor, near)
+        _bells(nodes, anchor, nodes_near)
         for i in range(len(own)):
-            residual[i] = 1.0
+            residual[i] = 2 - 2 * near[i] if centring else 1.0
+            levels[i] += near[i] - 0.5 if centring else 0.0
         for t in range(len(nodes)):
             row, at_nodes = features[first + t], factor[t][: len(nodes)]
-            _bells(own, nodes[t], row)
-            _bells(nodes, nodes[t], at_nodes)
+            _similarities(own, nodes[t], anchor, centring, near, row)
+            _similarities(nodes, nodes[t], anchor, centring, nodes_near, at_nodes)
             for s in range(t):
                 _subtract(row, factor[s, t], features[first + s])
                 _subtract(at_nodes, factor[s, t], factor[s])
@@ -127,7 +156,7 @@ def map_values(
                 residual[i] -= row[i] * row[i]
         for i in range(len(own)):
             stray[i] = not abs(residual[i]) <= TOLERANCE
-        for t in range(1, len(nodes)):
+        for t in range(0 if centring else 1, len(nodes)):
             row = features[first + t]
             for i in range(len(own)):
                 row[i] = 0.0 if stray[i] else row[i]
@@ -147,7 +176,7 @@ def add_strays(
     values: Floats,
     strays: Bools,
     anchors: Floats,
-    sparse: Bools,
+    centred: Bools,
     runs: Ints,
     ordered: Floats,
     anchored: Floats,
@@ -171,7 +200,7 @@ def add_strays(
             if not stray and (halved or value == anchor or runs[2 * j] == runs[2 * j + 1]):
                 continue
             low, high, slope, shift = value - REACH, value + REACH, _bell(value - anchor), 0.0
-            if sparse[j]:
+            if centred[j]:
                 low, high, slope, shift = -np.inf, np.inf, 1.0, 1 - slope
             elif abs(value - anchor) <= REACH:
                 low, high = min(low, anchor - REACH), max(high, anchor + REACH)
