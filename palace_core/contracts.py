@@ -272,6 +272,10 @@ class Preset(Plugin):
         """It names at least a vectorizer, strategy, weighting, kernel and classifier."""
         raise NotImplementedError
 
+    def sized(self, recipe: Recipe, filtrations: int) -> Recipe:
+        """Its recipe, with budgets to suit this many filtrations. The user's own options come after."""
+        return recipe
+
 
 class SampleKind(Plugin):
     """A kind of sample: how users' objects become a valid batch."""

@@ -22,7 +22,7 @@ from palace_core.contracts import (
 )
 from palace_core.data import Batch
 from palace_core.engine.blame import blaming, renumbering
-from palace_core.engine.diagrams import as_list, expand_sources
+from palace_core.engine.diagrams import Source, as_list, expand_sources
 from palace_core.engine.extraction import Extractor
 from palace_core.environment import memory_bytes
 from palace_core.errors import PalaceError
@@ -119,8 +119,7 @@ def plan(
     seen = np.sort(rng.choice(fit_rows, min(len(fit_rows), PREVIEW_ROWS), replace=False))
     with renumbering(seen):
         preview = samples.take(seen).load()
-        recipe = _recipe(settings, kind, preview)
-        sources = expand_sources(recipe.filtration, preview)
+        recipe, sources = _recipe(settings, kind, preview)
 
     catalog = installed()
     channels = [one for spec in recipe.channel or () for one in catalog.variants("channel", spec)]
@@ -175,7 +174,7 @@ def at(groups: Ints | None, rows: Ints) -> Ints | None:
     return None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
 
 
-def _recipe(settings: Settings, kind: SampleKind, preview: Batch) -> Recipe:
+def _recipe(settings: Settings, kind: SampleKind, preview: Batch) -> tuple[Recipe, list[Source]]:
     preset = installed().build("preset", settings.preset)
     with blaming(preset):
         recipe = preset.recipe(preview)
@@ -184,7 +183,12 @@ def _recipe(settings: Settings, kind: SampleKind, preview: Batch) -> Recipe:
     elif not recipe.filtration:
         recipe = replace(recipe, filtration=kind.filtrations)
     given = {field.name: getattr(settings.recipe, field.name) for field in fields(Recipe)}
-    return replace(recipe, **{role: spec for role, spec in given.items() if spec is not None})
+    given = {role: spec for role, spec in given.items() if spec is not None}
+    chosen = replace(recipe, **given)
+    sources = expand_sources(chosen.filtration, preview)
+    with blaming(preset):
+        recipe = preset.sized(recipe, len(sources) if chosen.selector in (None, "none") else 1)
+    return replace(recipe, **given), sources
 
 
 def _check_memory(planned: Plan) -> None:

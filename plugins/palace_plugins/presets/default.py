@@ -14,9 +14,16 @@ STAGES = Recipe(
 )
 LOW_DIMENSIONS = ("alpha", "density:k=4/16", "sweep:function=density,sign=-1,s=0,k=16", "sweep:s=1/3/10")
 ANY_METRIC = ("rips:points=200", "rips-sweep")
-STRUCTURE = ("degree:log=true", "return-probability:steps=8", "clustering", "label-diffusion:by=pair,count=12,steps=2")
+STRUCTURE = (
+    "degree:log=true",
+    "return-probability:steps=8",
+    "clustering",
+    "label-diffusion:by=pair,count=12,steps=2",
+)
 LABELS = ("label-diffusion:count=10,steps=2/8", "label-diffusion:by=neighbourhood,count=24,steps=3")
 ATTRIBUTES = ("node-attribute:steps=0/2",)
+GENEROUS = ((3, 1000, 200), (8, 300, 100))
+"""Up to so many filtrations get so many bars a diagram and landmarks a block."""
 
 
 class Default(Preset):
@@ -30,7 +37,17 @@ class Default(Preset):
         if isinstance(training, Clouds):
             # Above three dimensions the Delaunay complex grows too fast.
             return replace(STAGES, filtration=LOW_DIMENSIONS if training.dimension <= 3 else ANY_METRIC)
-        return replace(STAGES, filtration={"distances": ANY_METRIC, "diagrams": ["precomputed"]}.get(training.kind))
+        return replace(
+            STAGES, filtration={"distances": ANY_METRIC, "diagrams": ["precomputed"]}.get(training.kind)
+        )
+
+    def sized(self, recipe: Recipe, filtrations: int) -> Recipe:
+        """With few filtrations, each can afford more bars and landmarks."""
+        for most, bars, landmarks in GENEROUS:
+            if filtrations <= most:
+                strategy = f"multiscale:k={landmarks},class_aware=false"
+                return replace(recipe, vectorizer=f"landmarks:bars={bars}", strategy=strategy)
+        return recipe
 
 
 def _for_graphs(graphs: Graphs) -> Recipe:
