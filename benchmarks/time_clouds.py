@@ -12,9 +12,9 @@ from scipy.spatial.distance import cdist
 
 from benchmarks.harness import Work, case
 from palace_core import compute_diagrams
-
-DEFAULT = ["alpha", "density:k=10", "sweep"]
-SWEEP_SCALE = 10
+from palace_core.data import Clouds
+from palace_core.engine.diagrams import expand_sources
+from palace_plugins.presets.default import Default
 
 
 def uniform(points, dimension, rng):
@@ -63,45 +63,63 @@ def cech_tree(cloud):
     )
 
 
-def gudhi_filtrations(cloud, specs):
-    """One complex, filtered anew for each function, with SciPy for the functions."""
-    sweeps, diagrams, functions = "sweep" in specs, [], []
+def point_functions(cloud, members):
+    """What the members filter by, each computed once, with SciPy."""
+    wanted, functions = {getattr(member, "function", member.name) for member in members}, {}
+    if "density" in wanted:
+        nearest = KDTree(cloud).query(cloud, 1 + max(getattr(member, "k", 0) for member in members))[0]
+        functions["density"] = nearest[:, 1:].cumsum(axis=1) / np.arange(1, nearest.shape[1])
+    if wanted - {"density"}:
+        hull = ConvexHull(cloud)
+        functions["centroid"] = np.linalg.norm(cloud - cloud.mean(axis=0), axis=1)
+        functions["eccentricity"] = cdist(cloud, cloud[hull.vertices]).max(axis=1)
+        functions["depth"] = -(cloud @ hull.equations[:, :-1].T + hull.equations[:, -1]).max(axis=1)
+    return functions
+
+
+def gudhi_filtrations(cloud, members):
+    """One complex, filtered anew for each member."""
+    with_radii = any(member.name != "density" for member in members)
     tree = (
         alpha_tree(cloud)
-        if sweeps
+        if with_radii
         else gudhi.DelaunayComplex(points=cloud, precision="fast").create_simplex_tree()
     )
     by_size = {}
     for simplex, radius in tree.get_simplices():
-        by_size.setdefault(len(simplex), []).append((simplex, radius if sweeps else 0))
+        by_size.setdefault(len(simplex), []).append((simplex, radius if with_radii else 0))
     levels = [[np.array(column) for column in zip(*by_size[size], strict=True)] for size in sorted(by_size)]
-    if "alpha" in specs:
-        diagrams.append(intervals(tree))
-    if "density:k=10" in specs:
-        functions.append((KDTree(cloud).query(cloud, 11)[0][:, 1:].mean(axis=1), 0))
-    if sweeps:
-        hull = ConvexHull(cloud)
-        to_centroid = np.linalg.norm(cloud - cloud.mean(axis=0), axis=1)
-        farthest = cdist(cloud, cloud[hull.vertices]).max(axis=1)
-        depths = -(cloud @ hull.equations[:, :-1].T + hull.equations[:, -1]).max(axis=1)
-        functions += [(sign * f, SWEEP_SCALE) for f in (to_centroid, farthest, depths) for sign in (1, -1)]
-    for heights, s in functions:
-        tree = gudhi.SimplexTree()
+    functions, diagrams = point_functions(cloud, members), []
+    for member in members:
+        if member.name == "alpha":
+            diagrams.append(intervals(tree))
+            continue
+        options = {"function": "density", "sign": 1, "s": 0} | member.options()
+        heights = functions[options["function"]]
+        heights = options["sign"] * (heights[:, member.k - 1] if heights.ndim == 2 else heights)
+        swept = gudhi.SimplexTree()
         for simplices, radii in levels:
-            tree.insert_batch(simplices.T, heights[simplices].max(axis=1) + s * radii)
-        diagrams.append(intervals(tree))
+            swept.insert_batch(simplices.T, heights[simplices.T].max(axis=0) + options["s"] * radii)
+        diagrams.append(intervals(swept))
     return diagrams
 
 
-def delaunay_work(clouds, specs):
-    if specs != ["alpha"]:
-        return Work(ours(clouds, specs), {"GUDHI": each(partial(gudhi_filtrations, specs=specs), clouds)})
-    routes = {"GUDHI alpha": alpha_tree, "GUDHI Delaunay-Čech": cech_tree}
+def default_specs(clouds):
+    return list(Default().recipe(Clouds.of(clouds)).filtration)
+
+
+def delaunay_work(clouds, specs=None):
+    specs = specs or default_specs(clouds)
+    members = [source.members[0] for source in expand_sources(specs, Clouds.of(clouds))]
+    return Work(ours(clouds, specs), {"GUDHI": each(partial(gudhi_filtrations, members=members), clouds)})
+
+
+def alpha_work(clouds):
     peers = {
-        name: each(lambda cloud, build=build: intervals(build(cloud)), clouds)
-        for name, build in routes.items()
+        "GUDHI alpha": each(lambda cloud: intervals(alpha_tree(cloud)), clouds),
+        "GUDHI Delaunay-Čech": each(lambda cloud: intervals(cech_tree(cloud)), clouds),
     }
-    return Work(ours(clouds, specs), peers)
+    return Work(ours(clouds, "alpha"), peers)
 
 
 def ripsers(samples, matrices=False):
@@ -132,17 +150,16 @@ def register(title, work, count, points, dimension, draw=uniform, slow=False):
     case(name, points, slow=slow)(lambda size: work(clouds_of(count, size, dimension, draw)))
 
 
-for title, specs in {"alpha": ["alpha"], "default filtrations": DEFAULT}.items():
-    work = partial(delaunay_work, specs=specs)
-    register(title, work, 200, 100, 2)
-    register(title, work, 40, 1000, 2)
-    register(title, work, 40, 1000, 2, pixels)
-    register(title, work, 1, 100_000, 2)
-    register(title, work, 10, 1000, 3)
+for title, work in {"alpha": alpha_work, "default filtrations": delaunay_work}.items():
+    register(title, work, 100, 100, 2)
+    register(title, work, 20, 1000, 2)
+    register(title, work, 20, 1000, 2, pixels)
+    register(title, work, 1, 100_000, 2, slow=work is delaunay_work)
+    register(title, work, 5, 1000, 3)
     register(title, work, 1, 100_000, 3, slow=True)
-register("density", partial(delaunay_work, specs=["density:k=10"]), 40, 1000, 2)
-register("sweep", partial(delaunay_work, specs=["sweep"]), 40, 1000, 2)
-register("alpha", partial(delaunay_work, specs=["alpha"]), 2, 500, 4)
+register("density", partial(delaunay_work, specs=["density"]), 20, 1000, 2)
+register("sweep", partial(delaunay_work, specs=["sweep"]), 20, 1000, 2)
+register("alpha", alpha_work, 2, 500, 4)
 register("rips", rips_work, 500, 20, 2)
 register("rips", rips_work, 100, 100, 2)
 for dimension in (2, 3, 20):
@@ -178,7 +195,8 @@ def rips_sweep_work(clouds):
 register("rips-sweep", rips_sweep_work, 10, 3000, 20)
 
 
-@case("clouds: default filtrations on two cores, 800 × 1,000 points in 2-D", 800, cores=2, grows=False)
+@case("clouds: default filtrations on two cores, 400 × 1,000 points in 2-D", 400, cores=2, grows=False)
 def two_cores(size):
     clouds = clouds_of(size, 1000, 2)
-    return Work(ours(clouds, DEFAULT, n_jobs=2), {"PALACE on one core": ours(clouds, DEFAULT)})
+    specs = default_specs(clouds)
+    return Work(ours(clouds, specs, n_jobs=2), {"PALACE on one core": ours(clouds, specs)})

@@ -12,9 +12,7 @@ import numpy as np
 
 from palace_core.arrays import Bools, Floats, Ints
 from palace_core.compiled import compiled
-from palace_core.data import offsets_of
-from palace_core.persistence import cells, runs
-from palace_core.persistence.delaunay import triangulate
+from palace_core.persistence import runs
 from palace_core.persistence.ordering import ascending, keys_of, order_in, sort_keys
 from palace_core.persistence.pairing import loop_bars, merge_bars
 
@@ -156,60 +154,3 @@ def _finish_values(
         tops[top] += s * min(top_radii[top], cap)
     tops[len(top_radii)] = np.inf
     return tops
-
-
-def line_complex(positions: Floats, unit: float) -> Planar:
-    order = positions.argsort()
-    edges = np.column_stack([order[:-1], order[1:]])
-    low, high = positions[order[[0, -1]]]
-    hull = Hull(np.array([[-1, -low], [1, high]]), (positions == low) | (positions == high))
-    return Planar(edges, np.zeros_like(edges), np.diff(positions[order]) * (unit / 2), np.empty(0), hull)
-
-
-def cell_complex(grid: Floats, unit: float, tolerance: float) -> Planar | Spatial:
-    """The Delaunay cells of distinct grid points that span the plane or space. `tolerance` is in units."""
-    n_points, dimension = grid.shape
-    points = np.zeros((n_points, 3))
-    points[:, :dimension] = grid
-    corners, across = triangulate(points, dimension)
-    merged = _cells(points, corners, across, dimension, unit, tolerance)
-    if (
-        merged.euler_characteristic(n_points) == 1
-        and np.bincount(merged.edges.ravel(), minlength=n_points).all()
-    ):
-        return merged
-    # Noise about as large as the tolerance can make the merged cells inconsistent.
-    return _cells(points, corners, across, dimension, unit, -1.0)
-
-
-def _cells(
-    points: Floats, corners: Ints, across: Ints, dimension: int, unit: float, tolerance: float
-) -> Planar | Spatial:
-    spheres, cell_of = np.empty((len(corners), 6)), np.empty(len(corners) + 1, np.int64)
-    cells.circumspheres(points, corners, dimension, tolerance, spheres)
-    seeds = ascending(-spheres[:, cells.HEIGHT])  # the thickest simplex has the most reliable sphere
-    triangulation = (points, corners, across, dimension, spheres)
-    seeds = seeds[: cells.merge(*triangulation, seeds, cell_of)]
-    most = dimension * len(corners) + 1
-    facets, radii = np.empty((most, dimension + 2), np.int64), np.empty(most)
-    planes, on_hull = np.empty((2 * len(points), dimension + 1)), np.zeros(len(points), bool)
-    count, n_planes = cells.list_facets(*triangulation, seeds, cell_of, facets, radii, planes, on_hull)
-    facets, radii, hull = facets[:count], radii[:count] * unit, Hull(planes[:n_planes].copy(), on_hull)
-    top_radii = spheres[:, cells.RADIUS][seeds] * unit
-    if dimension == 2:
-        return Planar(facets[:, 2:].copy(), facets[:, :2].copy(), radii, top_radii, hull)
-
-    edges, edges_of = np.empty((3 * count, 2), np.int64), np.empty((count, 3), np.int64)
-    edges = edges[: cells.list_edges(facets, len(points), edges, edges_of)]
-    face_of, edge_radii = np.arange(count), np.empty(len(edges))
-    cells.merge_faces(points, facets, edges, edges_of, tolerance, face_of, edge_radii)
-    real, leads = ~np.isnan(edge_radii), face_of == np.arange(count)
-    by_face = face_of.argsort(kind="stable")
-    rims = edges_of[by_face].ravel()
-    owners = np.repeat(offsets_of(leads)[face_of[by_face]], 3)[real[rims]]
-    boundaries = offsets_of(real)[rims[real[rims]]]
-    edge_radii, radii = edge_radii[real] * unit, radii[leads]
-    np.minimum.at(edge_radii, boundaries, radii[owners])
-    offsets = offsets_of(np.bincount(owners, minlength=len(radii)))
-    sides = np.ascontiguousarray(facets[leads, :2])
-    return Spatial(edges[real], offsets, boundaries, sides, edge_radii, radii, top_radii, hull)

@@ -7,7 +7,8 @@ import numpy as np
 
 from palace_core.arrays import Floats
 from palace_core.persistence import kdtree
-from palace_core.persistence.complexes import Complex, cell_complex, line_complex
+from palace_core.persistence.complexes import Complex
+from palace_core.persistence.construction import cell_complex, line_complex
 from palace_core.persistence.general import Simplicial
 from palace_core.persistence.grid import NOISE, Grid
 

@@ -99,8 +99,9 @@ def assert_same(found, expected, tolerance=1e-7):
     assert found.keys() == expected.keys()
     for name, ours in found.items():
         theirs = expected[name]
-        if len(theirs) > len(ours):
-            theirs = theirs[theirs[:, 1] - theirs[:, 0] > tolerance / 100]
+        shortest_first = np.argsort(theirs[:, 1] - theirs[:, 0])
+        extra, theirs = np.split(theirs[shortest_first], [max(len(theirs) - len(ours), 0)])
+        assert (extra[:, 1] - extra[:, 0] <= tolerance / 10).all(), name
         assert ours.shape == theirs.shape, name
         for mix in (0.0, 0.618, 1e3):  # three projections tell the bars' pairing, whatever their order
             one, other = (

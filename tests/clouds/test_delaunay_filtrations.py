@@ -1,3 +1,4 @@
+import gudhi
 import numpy as np
 import pytest
 from clouds.cloud_cases import CLOUDS, GENERIC, alpha_tree, assert_same, diagram, moved, tree_diagram, uniform
@@ -86,3 +87,17 @@ def test_clouds_too_large_for_packed_sort_keys(shape):
 def test_real_clouds_turned(data_folder, name):
     for seed, cloud in enumerate(load_dataset(data_folder / f"{name}.zip").samples[::50]):
         assert_same(diagram(moved(cloud, seed), INVARIANT), diagram(cloud, INVARIANT), 1e-5)
+
+
+@pytest.mark.parametrize("name", ["grid", "wheel", "lattice", "sphere", "cylinder", "cone", "two sheets"])
+@pytest.mark.parametrize("noise", [1e-10, 1e-8, 3e-8, 1e-7, 1e-6])
+def test_noise_near_the_tolerance_for_merging_does_no_harm(name, noise):
+    cloud = moved(CLOUDS[name], 1) + np.random.default_rng(0).normal(0, noise, CLOUDS[name].shape)
+    expected = tree_diagram(alpha_tree(CLOUDS[name]), top_of(cloud))
+    for part, bars in diagram(cloud, "alpha").items():
+        assert (
+            gudhi.bottleneck_distance(
+                bars[bars[:, 1] - bars[:, 0] > 2e-5], expected[part][np.diff(expected[part])[:, 0] > 2e-5]
+            )
+            < 2e-5
+        )
