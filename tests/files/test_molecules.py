@@ -11,7 +11,7 @@ Chem = pytest.importorskip("rdkit.Chem")
 
 def test_atoms_and_bonds_are_labelled(tmp_path):
     [graph] = loaded(tmp_path, "a.csv", "smiles\nN#CC=Cc1cc[nH]c1.[Na+]\n", labelled=False).samples
-    assert graph.node_labels.tolist() == [700, 600, 610, 610, 601, 611, 611, 711, 611, 1100]
+    assert graph.node_labels.tolist() == [700, 600, 610, 610, 601, 611, 611, 711, 611, 101100]
     bonds = dict(zip(map(tuple, graph.edges.tolist()), graph.edge_labels.tolist(), strict=True))
     ring = dict.fromkeys([(4, 5), (5, 6), (6, 7), (7, 8), (4, 8)], 3)
     assert bonds == {(0, 1): 6, (1, 2): 2, (2, 3): 4, (3, 4): 2} | ring

@@ -66,9 +66,14 @@ def _parsed(chem: Any, smiles: str, settings: Any) -> Any:
 
 
 def _graph(chem: Any, molecule: Any) -> tuple[Ints, Ints, Ints]:
-    """An atom's label is 100 x atomic number + 10 x hydrogens + 1 if aromatic; a bond's is twice its order."""
+    """The atoms' labels, the bonds' ends, and the bonds' labels: twice their order."""
     atoms = map(molecule.GetAtomWithIdx, range(molecule.GetNumAtoms()))
-    labels = [100 * atom.GetAtomicNum() + 10 * atom.GetTotalNumHs() + atom.GetIsAromatic() for atom in atoms]
+    labels = [_label(atom) for atom in atoms]
     orders = chem.GetAdjacencyMatrix(molecule, useBO=True)  # far quicker than a call for each bond
     ends = np.nonzero(orders)
     return np.array(labels, dtype=np.int64), np.column_stack(ends), (2 * orders[ends]).astype(np.int64)
+
+
+def _label(atom: Any) -> int:
+    element = 100_000 * atom.GetFormalCharge() + 100 * atom.GetAtomicNum()
+    return element + 10 * atom.GetTotalNumHs() + atom.GetIsAromatic()
