@@ -122,12 +122,12 @@ def test_joblibs_backend_gives_the_same_even_if_a_worker_is_killed(client, path,
 def test_lazy_samples_are_read_by_the_workers(client, streams, filtration):
     probe.ask("seconds", 0.02)
     with parallel_config(backend="dask"):
-        found = certified(-1, filtration, risk=None)
+        found = certified(-1, filtration, risk=0.3)
     assert [count for pid, count in probe.logged("read") if pid == os.getpid()] == [planning.PREVIEW_ROWS]
     assert processes("computed") == set(client.run(os.getpid).values())
     assert sum(count for _, count in probe.logged("computed")) == probe.SAMPLES + len(found)
     (probe.folder() / "seconds").unlink()
-    assert_same(found, certified(1, filtration, risk=None))
+    assert_same(found, certified(1, filtration, risk=0.3))
 
 
 def test_fits_that_are_tasks_themselves_do_not_block_the_workers(client):
