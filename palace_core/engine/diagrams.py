@@ -54,7 +54,7 @@ class Source(Record):
         return Diagrams({name: Bars.pool([diagrams.part(name) for diagrams in found]) for name in names})
 
 
-def identity(plugin: Plugin) -> Hashable:
+def identity(plugin: Plugin) -> tuple[Any, ...]:
     """Equal for plugins that compute the same thing."""
     options = plugin.options().values()
     return type(plugin), *(v if isinstance(v, int | float | str | None) else id(v) for v in options)

@@ -35,8 +35,8 @@ class DiagramKind(SampleKind):
             if parts and (UNNAMED in parts) != bare[0]:
                 raise SampleError(index, "bare (bars, 2) arrays cannot be mixed with diagrams by dimension")
         # A batch takes its length from its parts, so it needs one even if every diagram is empty.
-        parts = Diagrams.of(named if bare else [{UNNAMED: np.empty((0, 2))}] * len(named)).parts
-        return Diagrams({name: parts[name] for name in sorted(parts)})
+        packed = Diagrams.of(named if bare else [{UNNAMED: np.empty((0, 2))}] * len(named)).parts
+        return Diagrams({name: packed[name] for name in sorted(packed)})
 
     def signature(self, batch: Diagrams) -> dict[str, Any]:
         # Not the names themselves: GUDHI's lists do not show a dimension that has no bars.

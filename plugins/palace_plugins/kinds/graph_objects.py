@@ -52,7 +52,7 @@ class Converter:
         )
 
     def _from_matrix(self, sample: Any) -> Graph:
-        matrix = sample if is_sparse(sample) else as_floats(sample, "adjacency entries")
+        matrix: Any = sample if is_sparse(sample) else as_floats(sample, "adjacency entries")
         if len(matrix.shape) != 2 or matrix.shape[0] != matrix.shape[1]:
             raise PalaceError(
                 f"an adjacency matrix is square, not of shape {matrix.shape}; "
