@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from palace_core.arrays import Floats
+from palace_core.arrays import Floats, Ints
 from palace_core.persistence.complexes import Hull
 from palace_core.persistence.pairing import without_noise
 
@@ -33,21 +33,37 @@ class Simplicial:
     """The simplices that H0 to H2 need. Those on a common sphere are not merged."""
 
     def __init__(self, grid: Floats, unit: float) -> None:
+        self.grid, self.unit = grid, unit
+        self._levels: list[tuple[Ints, Floats]] = []
+
+    def _alpha_tree(self) -> Any:
+        """In grid units. It is too large to keep for every cloud of a chunk."""
         import gudhi
 
-        self.grid = grid
-        tree = gudhi.AlphaComplex(points=grid).create_simplex_tree()
-        by_size: dict[int, list[tuple[list[int], float]]] = {}
-        for simplex, square in tree.get_skeleton(TOP_HOMOLOGY + 1):
-            by_size.setdefault(len(simplex), []).append((simplex, square))
-        self.simplices = [np.array([simplex for simplex, _ in by_size[size]]).T for size in sorted(by_size)]
-        self.radii = [np.sqrt([square for _, square in by_size[size]]) * unit for size in sorted(by_size)]
+        tree = gudhi.AlphaComplex(points=self.grid).create_simplex_tree(output_squared_values=False)
+        tree.prune_above_dimension(TOP_HOMOLOGY + 1)
+        return tree
+
+    def levels(self) -> list[tuple[Ints, Floats]]:
+        """For each dimension, the simplices as columns, and their radii."""
+        if not self._levels:
+            tree = self._alpha_tree()
+            by_size: dict[int, list[tuple[list[int], float]]] = {}
+            for pair in tree.get_simplices():
+                by_size.setdefault(len(pair[0]), []).append(pair)
+            for size in sorted(by_size):
+                simplices, radii = zip(*by_size[size], strict=True)
+                self._levels.append((np.array(simplices).T, np.array(radii) * self.unit))
+        return self._levels
 
     def bars(self, heights: Floats, s: float, noise: float, cap: float = np.inf) -> list[Floats]:
         import gudhi
 
+        if s == 1 and not heights.any():
+            found = tree_bars(self._alpha_tree(), TOP_HOMOLOGY, noise / self.unit)
+            return [bars[bars[:, 0] * self.unit < cap] * self.unit for bars in found]
         tree = gudhi.SimplexTree()
-        for simplices, radii in zip(self.simplices, self.radii, strict=True):
+        for simplices, radii in self.levels():
             tree.insert_batch(simplices, heights[simplices].max(axis=0) + s * np.minimum(radii, cap))
         return tree_bars(tree, TOP_HOMOLOGY, noise)
 

@@ -5,9 +5,9 @@ from clouds.cloud_cases import CLOUDS, GENERIC, alpha_tree, assert_same, diagram
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import cdist, pdist
 
-from palace_core import load_dataset
+from palace_core import compute_diagrams, load_dataset
 
 INVARIANT = ["alpha", "density:k=5", "sweep"]
 
@@ -101,3 +101,21 @@ def test_noise_near_the_tolerance_for_merging_does_no_harm(name, noise):
             )
             < 2e-5
         )
+
+
+@pytest.mark.parametrize("name", ["plane", "space", "four dimensions"])
+def test_depth_is_added_before_the_sign(name):
+    cloud = GENERIC[name]
+    heights = plain_function(cloud, "centroid") + 2 * plain_function(cloud, "depth")
+    assert_same(
+        diagram(cloud, "sweep:function=centroid,depth=2,sign=-1,s=3"), plain_sweep(cloud, -heights, 3)
+    )
+
+
+@pytest.mark.parametrize(("dimension", "least_angle"), [(2, 11.2), (3, 14)])
+def test_directions_are_spread(dimension, least_angle):
+    # A single point is born at its height, so the unit vectors reveal each direction.
+    found = compute_diagrams(np.eye(dimension)[:, None], "sweep:function=height,directions=32", n_jobs=1)
+    directions = np.array([bars.values[:, 0] for part, bars in found.parts.items() if part.endswith("H0")])
+    np.testing.assert_allclose(directions.T @ directions / 32, np.eye(dimension) / dimension, atol=0.04)
+    assert np.degrees(np.arccos(1 - pdist(directions, "cosine"))).min() > least_angle

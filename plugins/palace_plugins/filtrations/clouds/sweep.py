@@ -1,7 +1,7 @@
 """Filtrations by a function on the points."""
 
 from collections.abc import Callable, Sequence
-from math import cos, isfinite, radians, sin
+from math import asin, cos, degrees, isfinite, radians, sin
 from typing import Literal
 
 from palace_core.arrays import Floats
@@ -15,6 +15,9 @@ from palace_plugins.filtrations.clouds.base import (
     require_neighbours,
     with_signs,
 )
+
+MAX_DIRECTIONS = 256
+GOLDEN_ANGLE = 137.5078
 
 
 class Density(ShapeFiltration):
@@ -42,26 +45,35 @@ class Sweep(ShapeFiltration):
     k: int = 10
     axis: int | None = None
     angle: float | None = None
+    elevation: float = 0.0
+    directions: int | None = None
+    depth: float = 0.0
 
     def __post_init__(self) -> None:
         self.require("function", self.function in (None, *FUNCTIONS), f"one of {', '.join(FUNCTIONS)}")
         self.require("sign", self.sign in (None, 1, -1), "1 or -1")
         self.require("s", isfinite(self.s) and self.s >= 0, "finite and at least 0")
         require_neighbours(self, self.k)
+        for option in ("angle", "elevation", "depth"):
+            self.require(option, isfinite(getattr(self, option) or 0), "finite")
         self.require("axis", self.axis is None or self.axis >= 0, "at least 0")
-        self.require("angle", self.angle is None or isfinite(self.angle), "finite")
-        self.require("angle", self.angle is None or self.axis is None, "left out when axis is given")
-        self.require(
-            "function", self.function == "height" or not self._directed(), "height for an axis or angle"
-        )
+        self.require("elevation", not self.elevation or self.angle is not None, "0 unless angle is given")
+        spread = self.directions is None or self.directions in range(2, MAX_DIRECTIONS + 1, 2)
+        self.require("directions", spread, f"an even number from 2 to {MAX_DIRECTIONS}")
+        if aims := self._aims():
+            self.require(aims[-1], len(aims) == 1, f"left out when {aims[0]} is given")
+            self.require("function", self.function == "height", f"height when {aims[0]} is given")
 
-    def _directed(self) -> bool:
-        return self.axis is not None or self.angle is not None
+    def _aims(self) -> list[str]:
+        return [option for option in ("axis", "angle", "directions") if getattr(self, option) is not None]
 
     def expand(self, training: Batch) -> Sequence["Sweep"]:
         if self.function is None:
             members = [self.fresh(function=function) for function in INVARIANT]
-        elif self.function == "height" and not self._directed():
+        elif self.directions is not None:
+            aims = _spread(self.directions // 2, dimension_of(training))
+            members = [self.fresh(directions=None, **aim) for aim in aims]
+        elif self.function == "height" and not self._aims():
             members = [self.fresh(axis=axis) for axis in range(dimension_of(training))]
         else:
             members = [self]
@@ -69,7 +81,7 @@ class Sweep(ShapeFiltration):
 
     def check(self, batch: Batch) -> None:
         super().check(batch)
-        needed = 2 if self.angle is not None else (self.axis or 0) + 1
+        needed = 3 if self.elevation else 2 if self.angle is not None else (self.axis or 0) + 1
         if needed > 1 and dimension_of(batch) < needed:
             raise PalaceError(
                 f"filtration {self.spec()!r} needs {needed} coordinates, and the points have "
@@ -78,21 +90,39 @@ class Sweep(ShapeFiltration):
 
     def diagrams(self, batch: Clouds) -> Diagrams:
         members = self.expand(batch)
-        return (
-            ShapeFiltration.diagrams(members[0], batch) if len(members) == 1 else family_diagrams(self, batch)
-        )
+        if len(members) > 1:
+            return family_diagrams(self, batch)
+        return ShapeFiltration.diagrams(members[0], batch)
 
     def bars(self, shape: Shape) -> list[Floats]:
         heights = FUNCTIONS[str(self.function)](shape, self)
-        return shape.delaunay().bars(
-            heights if self.sign == 1 else -heights, float(self.s), (1 + self.s) * shape.noise
-        )
+        if self.depth:
+            heights = heights + self.depth * shape.depths()
+        noise = (1 + self.s + abs(self.depth)) * shape.noise
+        return shape.delaunay().bars(heights if self.sign == 1 else -heights, float(self.s), noise)
+
+
+def _spread(count: int, dimension: int) -> list[dict[str, float]]:
+    """Options for directions spread evenly over half the circle or, along a spiral, half the sphere."""
+    if dimension == 1:
+        return [{"axis": 0}]
+    if dimension == 2:
+        return [{"angle": 180 * step / count} for step in range(count)]
+    return [
+        {
+            "angle": round(GOLDEN_ANGLE * step % 360, 2),
+            "elevation": round(degrees(asin((step + 0.5) / count)), 2),
+        }
+        for step in range(count)
+    ]
 
 
 def _height(shape: Shape, sweep: Sweep) -> Floats:
     if sweep.angle is None:
         return shape.coordinates(sweep.axis or 0)
-    return shape.coordinates(0) * cos(radians(sweep.angle)) + shape.coordinates(1) * sin(radians(sweep.angle))
+    angle, elevation = radians(sweep.angle), radians(sweep.elevation)
+    level = shape.coordinates(0) * cos(angle) + shape.coordinates(1) * sin(angle)
+    return level * cos(elevation) + shape.coordinates(2) * sin(elevation) if elevation else level
 
 
 FUNCTIONS: dict[str, Callable[[Shape, Sweep], Floats]] = {
