@@ -12,7 +12,13 @@ STAGES = Recipe(
     kernel="cauchy",
     classifier="pairwise-ridge",
 )
-LOW_DIMENSIONS = ("alpha", "density:k=4/16", "sweep:function=density,sign=-1,s=0,k=16", "sweep:s=1/3/10")
+LOW_DIMENSIONS = (
+    "alpha",
+    "density:k=4/16",
+    "sweep:function=density,sign=-1,s=0,k=16",
+    "sweep:s=1/3/10",
+    "sweep:function=centroid,depth=2,s=1/3/10",
+)
 ANY_METRIC = ("rips:points=200", "rips-sweep")
 STRUCTURE = (
     "degree:log=true",
@@ -50,6 +56,11 @@ class Default(Preset):
         return recipe
 
 
+def by_kind(spec: str) -> str:
+    """The graph filtration with a block for each kind of bar."""
+    return f"{spec}{',' if ':' in spec else ':'}persistence=kinds"
+
+
 def _for_graphs(graphs: Graphs) -> Recipe:
     specs = [
         *STRUCTURE,
@@ -58,7 +69,7 @@ def _for_graphs(graphs: Graphs) -> Recipe:
     ]
     return replace(
         STAGES,
-        filtration=[f"{spec}{',' if ':' in spec else ':'}persistence=kinds" for spec in specs],
+        filtration=[by_kind(spec) for spec in specs],
         strategy="multiscale:k=24,class_aware=false",
         channel=["wl"],
     )
