@@ -13,6 +13,7 @@ import numpy as np
 from palace_core.arrays import Bools, Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.persistence import runs
+from palace_core.persistence.casts import as_bool
 from palace_core.persistence.ordering import ascending, keys_of, order_in, sort_keys
 from palace_core.persistence.pairing import loop_bars, merge_bars
 
@@ -110,8 +111,8 @@ def _planar_bars(
     face_values: Floats,
     noise: float,
 ) -> tuple[Floats, Floats]:
-    components, closing = merge_bars(heights, edges, edge_values, order_in(keys), np.bool_(False), noise)
-    return components, merge_bars(face_values, sides, edge_values, closing, np.bool_(True), noise)[0]
+    components, closing = merge_bars(heights, edges, edge_values, order_in(keys), as_bool(False), noise)
+    return components, merge_bars(face_values, sides, edge_values, closing, as_bool(True), noise)[0]
 
 
 @compiled

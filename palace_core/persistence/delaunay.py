@@ -9,6 +9,7 @@ import numpy as np
 
 from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled, inlined
+from palace_core.persistence.casts import as_int
 from palace_core.persistence.predicates import encloses_origin, orientation
 from palace_core.persistence.vectors import between
 
@@ -201,7 +202,7 @@ def _insert_all(points: Floats, first: tuple[int, ...], corners: Ints, across: I
     queue, rim = np.empty(4 * capacity + 4, np.int64), np.empty(4 * capacity, np.int64)
     leaving, chain = np.zeros(len(points) + 1, np.int64), np.empty((3 * capacity, 3), np.int64)
     _start(first, corners, across, dimension)
-    used, n_free, new = dimension + 2, 0, np.int64(0)
+    used, n_free, new = dimension + 2, 0, as_int(0)
     for point in _insertion_order(len(points)):
         if (point == first[0]) | (point == first[1]) | (point == first[2]) | (point == first[dimension]):
             continue

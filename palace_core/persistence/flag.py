@@ -16,6 +16,7 @@ from palace_core.arrays import Array, Floats, Ints
 from palace_core.bits import ones_in
 from palace_core.compiled import compiled
 from palace_core.persistence import runs
+from palace_core.persistence.casts import as_int
 from palace_core.persistence.pairing import merge_bars, root_of, without_noise
 
 BYTES_PER_ENTRY = 32
@@ -94,13 +95,13 @@ def _empty_lunes(values: Floats) -> tuple[float, int]:
                 candidate = others[index]
                 value = values[point, candidate]
                 others[kept] = candidate
-                kept += (max(near, values[witness, candidate]) >= value) & (np.int64(candidate) != witness)
+                kept += (max(near, values[witness, candidate]) >= value) & (as_int(candidate) != witness)
             size = kept
             for index in range(size):
                 value = values[point, others[index]]
                 largest = max(largest, value)
                 if value < least:
-                    nearest, least = np.int64(others[index]), value
+                    nearest, least = as_int(others[index]), value
     return last, most
 
 
@@ -168,14 +169,14 @@ def _add_edges(
     for edge in range(len(ends)):
         if lengths[edge] > last_birth and not counts[ALIVE]:
             return
-        one, other = np.int64(ends[edge, 0]), np.int64(ends[edge, 1])
+        one, other = as_int(ends[edge, 0]), as_int(ends[edge, 1])
         for word in range(words):
             lune[word] = joined[one, word] & joined[other, word]
-        own, parts = np.int64(0), 0
+        own, parts = as_int(0), 0
         for word in range(words):
             while lune[word] and (counts[ALIVE] or not parts):
-                apex, parts = _take_part(joined, lune, frontier, np.int64(word)), parts + 1
-                left, right = np.int64(classes[one, apex]), np.int64(classes[other, apex])
+                apex, parts = _take_part(joined, lune, frontier, as_int(word)), parts + 1
+                left, right = as_int(classes[one, apex]), as_int(classes[other, apex])
                 if (left == right and not own) or not counts[ALIVE]:
                     continue
                 left, right = runs.reduced(pool, relations, left), runs.reduced(pool, relations, right)

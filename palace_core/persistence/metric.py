@@ -8,6 +8,7 @@ import numpy as np
 
 from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled
+from palace_core.persistence.casts import as_bool, as_int
 from palace_core.persistence.grid import NOISE, Grid
 
 TIES = 100
@@ -50,7 +51,7 @@ class Metric:
         largest = matrix.max() or 1.0
         squares = np.square(matrix / largest).mean(axis=1)
         to_centroid = largest * np.sqrt(np.maximum(squares - squares.mean() / 2, 0))  # exact if Euclidean
-        return cls(np.require(matrix, requirements="CW"), True, 1.0, to_centroid, NOISE * largest)
+        return cls(np.require(matrix, requirements=["C", "W"]), True, 1.0, to_centroid, NOISE * largest)
 
     def __len__(self) -> int:
         return self.table.shape[1]
@@ -92,7 +93,7 @@ def _distances_from(table: Floats, is_matrix: bool, unit: float, point: int, row
 @compiled
 def _all_distances(columns: Floats, unit: float, distances: Floats) -> None:
     for point in range(len(distances)):
-        _distances_from(columns, np.bool_(False), unit, np.int64(point), distances[point])
+        _distances_from(columns, as_bool(False), unit, as_int(point), distances[point])
 
 
 @compiled

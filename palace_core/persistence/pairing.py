@@ -8,6 +8,7 @@ import numpy as np
 from palace_core.arrays import Array, Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.persistence import runs
+from palace_core.persistence.casts import as_int
 
 RELATIVE_NOISE = 1e-11
 
@@ -59,7 +60,7 @@ def merge_bars(
             links[link, 1],
             values[link],
         )
-    count, n_spare = np.int64(0), 0
+    count, n_spare = as_int(0), 0
     for step in range(len(order)):
         # Three steps nearly always reach the root. Here and below, work done blindly spares a mispredicted branch.
         start, end = ends[step, 0], ends[step, 1]
@@ -96,10 +97,10 @@ def loop_bars(
     """H1, from the `closing` edges that H0 left, ascending, and the `filling` faces that H2 left, descending."""
     classes, relations = np.zeros(len(edge_values), np.int64), np.zeros(len(closing), np.int64)
     for cycle in range(len(closing)):
-        classes[closing[cycle]] = runs.single(pool, np.int64(cycle))
-    bars, count = np.empty((len(closing) + 1, 2)), np.int64(0)
+        classes[closing[cycle]] = runs.single(pool, as_int(cycle))
+    bars, count = np.empty((len(closing) + 1, 2)), as_int(0)
     for step in range(len(filling)):
-        face, relation = filling[len(filling) - 1 - step], np.int64(0)
+        face, relation = filling[len(filling) - 1 - step], as_int(0)
         for index in range(offsets[face], offsets[face + 1]):
             edge = np.uint64(boundaries[np.uint64(index)])
             classes[edge] = runs.reduced(pool, relations, classes[edge])

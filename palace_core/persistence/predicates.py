@@ -6,6 +6,7 @@ Arguments are differences of grid points: whole numbers below 2**52, so the subt
 import numpy as np
 
 from palace_core.compiled import compiled, inlined
+from palace_core.persistence.casts import as_int
 from palace_core.persistence.vectors import Vector, cross, dot
 
 ROUNDING = 4e-15
@@ -82,7 +83,7 @@ def orientation(u: Vector, v: Vector, w: Vector, dimension: int, accuracy: float
         value, terms = volume_and_terms(u, v, w)
     if abs(value) * accuracy >= ROUNDING * terms:
         return value
-    return exact_determinant((u, v, w, w), dimension, np.int64(NO_COLUMN))
+    return exact_determinant((u, v, w, w), dimension, as_int(NO_COLUMN))
 
 
 @inlined

@@ -12,6 +12,7 @@ import numpy as np
 
 from palace_core.arrays import Array, Ints
 from palace_core.compiled import compiled
+from palace_core.persistence.casts import as_int
 
 USED, OVERFLOW = 1, 2
 LARGEST_POOL = 2**31 - 1
@@ -39,7 +40,7 @@ def in_pool(work: Callable[[Array], Outcome], capacity: int) -> Outcome:
 
 @compiled
 def single(pool: Array, cycle: int) -> int:
-    start = np.int64(pool[USED])
+    start = as_int(pool[USED])
     if start + 2 > len(pool):
         pool[OVERFLOW] = 1
         return 0
@@ -51,7 +52,7 @@ def single(pool: Array, cycle: int) -> int:
 def add(pool: Array, one: int, other: int) -> int:
     if not one or not other:
         return one + other
-    start, one_end, other_end = np.int64(pool[USED]), one + pool[one], other + pool[other]
+    start, one_end, other_end = as_int(pool[USED]), one + pool[one], other + pool[other]
     if start + pool[one] + pool[other] >= len(pool):
         pool[OVERFLOW] = 1
         return 0
@@ -72,7 +73,7 @@ def add(pool: Array, one: int, other: int) -> int:
 @compiled
 def reduced(pool: Array, relations: Ints, run: int) -> int:
     """The same class without the cycles that have ended. Each of those leads its run in `relations`."""
-    start, at = np.int64(pool[USED]), 1
+    start, at = as_int(pool[USED]), 1
     while at <= pool[run]:
         relation = relations[pool[run + at]]
         if not relation:

@@ -67,7 +67,7 @@ class ShapeFiltration(Filtration):
         sizes = batch.sizes()
         if isinstance(batch, Clouds) and sizes.max() > MOST_POINTS[dimension]:
             raise SampleError(
-                sizes.argmax(),
+                int(sizes.argmax()),
                 f"filtration {self.spec()!r} takes at most {MOST_POINTS[dimension]} points in {dimension} "
                 f"dimensions, not {sizes.max()}; use {WITHOUT_DELAUNAY}",
             )
