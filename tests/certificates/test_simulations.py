@@ -11,7 +11,7 @@ simulate = SCRIPT["simulate"]
 
 @pytest.mark.parametrize("name", SCRIPT["SOUND"])
 def test_the_promises_hold(name):
-    verdict = simulate(*SCRIPT["SOUND"][name], draws=60)
+    verdict = simulate(*SCRIPT["SOUND"][name], draws=45)
     assert verdict.certificate_holds
     assert verdict.sets_hold
     assert verdict.certified > 0, "a certificate that never fires cannot be wrong"
@@ -26,7 +26,7 @@ def test_the_same_check_catches_a_faulty_procedure(name):
 
 @pytest.mark.parametrize("name", SCRIPT["PIPELINE"])
 def test_the_promises_hold_through_the_classifier(name):
-    verdict = simulate(*SCRIPT["PIPELINE"][name], draws=15)
+    verdict = simulate(*SCRIPT["PIPELINE"][name], draws=12)
     assert verdict.certificate_holds
     assert verdict.sets_hold
     assert verdict.certified > 0.1

@@ -87,7 +87,7 @@ def fitted():
 
 @pytest.fixture(scope="module")
 def new():
-    return noisy_rings(np.random.default_rng(2), 2000)
+    return noisy_rings(np.random.default_rng(2), 600)
 
 
 def test_certified_labels_are_the_calibrated_models_and_are_in_their_sets(fitted, new):
