@@ -49,6 +49,9 @@ def command(name: str | None, quick: bool, fresh: bool, n_jobs: int, as_json: bo
         click.echo(f"Reusing {kept} finished step{'s' * (kept > 1)}; --fresh starts again.", err=True)
     with working(), blas_limit(n_jobs), blaming(experiment):
         tables = experiment.run(quick, n_jobs, steps)
+    for table in tables:
+        blank = dict.fromkeys(key for row in table.rows for key in row)
+        table.rows = [blank | row for row in table.rows]
     if as_json:
         result = {"experiment": experiment.spec(), "quick": quick, "tables": [asdict(t) for t in tables]}
         # JSON has no NaN or infinity.
@@ -105,8 +108,8 @@ def _dumps(value: Any) -> str:
 
 
 def _markdown(table: "Table") -> str:
-    columns = list(dict.fromkeys(key for row in table.rows for key in row))
-    cells = [columns, *([_cell(row.get(key)) for key in columns] for row in table.rows)]
+    columns = list(table.rows[0]) if table.rows else []
+    cells = [columns, *([_cell(row[key]) for key in columns] for row in table.rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells]
