@@ -31,7 +31,7 @@ class PairwiseClassifier(Classifier):
                 least = 2 if option == "folds" else 1
                 self.require(
                     option,
-                    isinstance(value, int | np.integer) and value >= least,
+                    isinstance(value, int | np.integer) and int(value) >= least,
                     f"a whole number from {least}",
                 )
 
