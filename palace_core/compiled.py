@@ -1,6 +1,7 @@
 """The one way that hot loops are compiled."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
@@ -10,7 +11,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 def compiled(function: Function) -> Function:
     """Compile on first call and cache on disk. The result releases the GIL, so threads run it in parallel."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    jit = partial(numba.njit, nogil=True, error_model="numpy")
+    try:
+        return cast(Function, jit(cache=True)(function))
+    except RuntimeError:  # nowhere to write, as in a read-only container
+        return cast(Function, jit()(function))
 
 
 def inlined(function: Function) -> Function:

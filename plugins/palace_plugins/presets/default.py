@@ -27,7 +27,7 @@ STRUCTURE = (
     "label-diffusion:by=pair,count=12,steps=2",
 )
 LABELS = ("label-diffusion:count=10,steps=2/8", "label-diffusion:by=neighbourhood,count=24,steps=3")
-ATTRIBUTES = ("node-attribute:steps=0/2",)
+ATTRIBUTES = ("node-attribute:steps=0/2/8",)
 GENEROUS = ((3, 1000, 200), (8, 300, 100))
 """Up to so many filtrations get so many bars a diagram and landmarks a block."""
 

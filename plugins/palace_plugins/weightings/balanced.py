@@ -15,7 +15,7 @@ LIMIT = 6.0
 """In deviations, the most that one coordinate of a sample can count."""
 CONSTANT = 1e-6
 """A block that varies by less than this share of its size varies by rounding alone."""
-HALF_WEIGHT = 0.15
+HALF_WEIGHT = 0.3
 """A block whose F ratio is this share of the best block's gets half the weight."""
 
 
@@ -52,7 +52,11 @@ def _plain(block: Floats) -> Floats:
 
 def _statistics(block: Floats, labels: Ints, sizes: Ints) -> tuple[Floats, Floats, float]:
     """Each coordinate's centre and scale, and the block's variance between classes over what chance gives."""
-    first, sums, squares = np.empty(block.shape[1]), np.zeros((len(sizes), block.shape[1])), np.zeros(block.shape[1])
+    first, sums, squares = (
+        np.empty(block.shape[1]),
+        np.zeros((len(sizes), block.shape[1])),
+        np.zeros(block.shape[1]),
+    )
     _moments(_plain(block), labels, first, sums, squares)
     mean = sums.sum(axis=0) / len(block)
     variances, centres = np.maximum(squares / len(block) - mean**2, 0), first + mean
@@ -83,7 +87,9 @@ def _moments(block: Floats, labels: Ints, first: Floats, sums: Floats, squares: 
 
 
 @compiled
-def _standardise(block: Floats, centres: Floats, scales: Floats, weight: float, out: Floats, start: int) -> None:
+def _standardise(
+    block: Floats, centres: Floats, scales: Floats, weight: float, out: Floats, start: int
+) -> None:
     for row in range(len(block)):
         values, written = block[row], out[row, start : start + len(centres)]
         for column in range(len(centres)):

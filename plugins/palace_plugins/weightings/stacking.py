@@ -10,7 +10,7 @@ from palace_core.linalg import cholesky, invert_lower
 ROWS = 1200
 PENALTY = 0.3
 """Of the ridge regressions, relative to each kernel's variance."""
-PRIOR_ROWS = 2.0
+PRIOR_ROWS = 8.0
 """The pull towards equal shares, as the squared error of so many rows. It decides only on little data."""
 
 
@@ -32,7 +32,9 @@ def stacked(grams: Sequence[Floats], labels: Ints, groups: Ints | None) -> Float
         targets = np.eye(labels.max() + 1)[labels[rows]]
         errors = np.column_stack([_residuals(subs[i] / variances[i], targets).ravel() for i in varying])
         products = errors.T @ errors
-        products += (PRIOR_ROWS * np.trace(products) / (len(rows) * len(varying)) + 1e-12) * np.eye(len(varying))
+        products += (PRIOR_ROWS * np.trace(products) / (len(rows) * len(varying)) + 1e-12) * np.eye(
+            len(varying)
+        )
         # Minimising wᵀPw - 2 Σw over w ≥ 0 gives the best shares that add up to 1, up to a factor.
         factor = np.linalg.cholesky(products)
         shares = nnls(factor.T, np.linalg.solve(factor, np.ones(len(varying))))[0]
