@@ -14,7 +14,7 @@ from palace_core.arrays import Bools, Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.persistence import runs
 from palace_core.persistence.casts import as_bool
-from palace_core.persistence.ordering import ascending, keys_of, order_in, sort_keys
+from palace_core.persistence.ordering import ascending, fill_keys, order_in, sort_keys
 from palace_core.persistence.pairing import loop_bars, merge_bars
 
 
@@ -43,10 +43,11 @@ class Planar:
     hull: Hull
 
     def bars(self, heights: Floats, s: float, noise: float, cap: float = np.inf) -> list[Floats]:
-        radii = (self.edge_radii, self.face_radii)
-        edge_values, keys, face_values = _planar_values(heights, self.edges, self.sides, *radii, s, cap)
+        edge_values, face_values = np.empty(len(self.edges)), np.empty(len(self.face_radii) + 1)
+        keys, radii = np.empty(len(self.edges), np.int64), (self.edge_radii, self.face_radii)
+        planar_values(heights, self.edges, self.sides, *radii, s, cap, edge_values, keys, face_values)
         edges = (self.edges, self.sides, edge_values, sort_keys(keys, edge_values))
-        return list(_planar_bars(heights, *edges, face_values, noise))
+        return list(planar_bars(heights, *edges, face_values, noise))
 
     def euler_characteristic(self, n_points: int) -> int:
         return n_points - len(self.edges) + len(self.face_radii)
@@ -85,24 +86,31 @@ class Spatial:
 
 
 @compiled
-def _edge_peaks(heights: Floats, edges: Ints) -> Floats:
-    peaks = np.empty(len(edges))
+def _edge_peaks(heights: Floats, edges: Ints, peaks: Floats) -> None:
     for edge in range(len(edges)):
         peaks[edge] = max(heights[np.uint64(edges[edge, 0])], heights[np.uint64(edges[edge, 1])])
-    return peaks
 
 
 @compiled
-def _planar_values(
-    heights: Floats, edges: Ints, sides: Ints, edge_radii: Floats, face_radii: Floats, s: float, cap: float
-) -> tuple[Floats, Ints, Floats]:
-    edge_values = _edge_peaks(heights, edges)
-    face_values = _finish_values(edge_values, edge_radii, sides, face_radii, s, cap)
-    return edge_values, keys_of(edge_values), face_values
+def planar_values(
+    heights: Floats,
+    edges: Ints,
+    sides: Ints,
+    edge_radii: Floats,
+    face_radii: Floats,
+    s: float,
+    cap: float,
+    edge_values: Floats,
+    keys: Ints,
+    face_values: Floats,
+) -> None:
+    _edge_peaks(heights, edges, edge_values)
+    _finish_values(edge_values, edge_radii, sides, face_values, face_radii, s, cap)
+    fill_keys(edge_values, keys)
 
 
 @compiled
-def _planar_bars(
+def planar_bars(
     heights: Floats,
     edges: Ints,
     sides: Ints,
@@ -128,7 +136,9 @@ def _spatial_values(
     s: float,
     cap: float,
 ) -> tuple[Floats, Floats, Floats]:
-    edge_values, face_values = _edge_peaks(heights, edges), np.empty(len(sides))
+    edge_values, face_values = np.empty(len(edges)), np.empty(len(sides))
+    solid_values = np.empty(len(solid_radii) + 1)
+    _edge_peaks(heights, edges, edge_values)
     for face in range(len(sides)):
         peak = -np.inf
         for index in range(offsets[face], offsets[face + 1]):
@@ -136,15 +146,15 @@ def _spatial_values(
         face_values[face] = peak
     for edge in range(len(edges)):
         edge_values[edge] += s * min(edge_radii[edge], cap)
-    return edge_values, face_values, _finish_values(face_values, face_radii, sides, solid_radii, s, cap)
+    _finish_values(face_values, face_radii, sides, solid_values, solid_radii, s, cap)
+    return edge_values, face_values, solid_values
 
 
 @compiled
 def _finish_values(
-    facets: Floats, facet_radii: Floats, sides: Ints, top_radii: Floats, s: float, cap: float
-) -> Floats:
-    """Turn the peaks in `facets` into values, and return the values of the top cells and the outside."""
-    tops = np.empty(len(top_radii) + 1)
+    facets: Floats, facet_radii: Floats, sides: Ints, tops: Floats, top_radii: Floats, s: float, cap: float
+) -> None:
+    """Turn the peaks in `facets` into values, and fill in the values of the top cells and the outside."""
     for top in range(len(tops)):
         tops[top] = -np.inf
     for facet in range(len(facets)):
@@ -154,4 +164,3 @@ def _finish_values(
     for top in range(len(top_radii)):
         tops[top] += s * min(top_radii[top], cap)
     tops[len(top_radii)] = np.inf
-    return tops

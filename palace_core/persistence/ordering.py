@@ -14,12 +14,10 @@ MAGNITUDE_MASK = 2**63 - 1
 
 
 @compiled
-def keys_of(values: Floats) -> Ints:
-    keys = np.empty(len(values), np.int64)
+def fill_keys(values: Floats, keys: Ints) -> None:
     for index in range(len(values)):
         bits = np.float64(values[index]).view(np.int64)
         keys[index] = (bits ^ bits >> 63 & MAGNITUDE_MASK) & ~INDEX_MASK | index
-    return keys
 
 
 def sort_keys(keys: Ints, values: Floats) -> Ints:
@@ -38,4 +36,6 @@ def order_in(keys: Ints) -> Ints:
 
 
 def ascending(values: Floats) -> Ints:
-    return order_in(sort_keys(keys_of(values), values))
+    keys = np.empty(len(values), np.int64)
+    fill_keys(values, keys)
+    return order_in(sort_keys(keys, values))

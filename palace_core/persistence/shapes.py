@@ -36,13 +36,13 @@ class Shape:
         grid = Grid.of(cloud).in_own_span()
         order, self._boxes = kdtree.build(grid.points)
         self._cloud, self._grid = cloud, grid.take(order)
-        self._columns, self.centroid_distances, self.radius = self._grid.measure()
+        self._columns, self._to_centroid, self.radius = self._grid.measure()
         self._known: dict[Hashable, Any] = {}
         self.noise = grid.tolerance(NOISE, self.radius)
         """Lengths that differ by less are equal."""
 
     def __len__(self) -> int:
-        return len(self.centroid_distances)
+        return len(self._to_centroid)
 
     def _once(self, key: Hashable, compute: Callable[[], Known]) -> Known:
         # Before Python 3.12, cached_property would make all threads wait on one lock.
@@ -71,21 +71,16 @@ class Shape:
         nearest = self._once(count, lambda: kdtree.nearest_distances(self._columns, self._boxes, count))
         return mean_of_nearest(nearest, k) * self._grid.unit
 
+    def to_centroid(self) -> Floats:
+        return self._to_centroid
+
     def eccentricities(self) -> Floats:
         """Each point's distance to the farthest one."""
-        return self._once("eccentricities", self._eccentricities)
-
-    def _eccentricities(self) -> Floats:
-        return (
-            kdtree.farthest_distances(self._columns, self._boxes, self.delaunay().hull.corners)
-            * self._grid.unit
-        )
+        corners = self.delaunay().hull.corners
+        return kdtree.farthest_distances(self._columns, self._boxes, corners) * self._grid.unit
 
     def depths(self) -> Floats:
         """Each point's distance to the boundary of the convex hull, within the cloud's span."""
-        return self._once("depths", self._depths)
-
-    def _depths(self) -> Floats:
         clearances = np.empty(len(self))
         kdtree.least_clearance(self._columns, self._boxes, self.delaunay().hull.planes, clearances)
         return clearances * self._grid.unit

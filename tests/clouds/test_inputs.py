@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from clouds.cloud_cases import SQUARE, assert_same, diagram, lattice, moved, uniform, with_height
+from clouds.cloud_cases import CLOUDS, SQUARE, assert_same, diagram, lattice, moved, uniform, with_height
 
 from palace_core import compute_diagrams
 from palace_core.errors import PalaceError
@@ -133,3 +133,11 @@ def test_filtrations_share_one_complex_and_one_neighbour_query(monkeypatch):
     count(kdtree, "nearest_distances")
     diagram(uniform(50, 2), ["alpha", "density:k=10/15", "sweep"])
     assert calls == ["cell_complex", "nearest_distances"]
+
+
+@pytest.mark.parametrize("dimension", [2, 3])
+def test_a_batch_gives_each_cloud_its_own_diagrams(dimension):
+    clouds = [cloud for cloud in CLOUDS.values() if cloud.shape[1] == dimension]
+    specs = ["alpha", "density", "sweep", "sweep:function=height"]
+    for found, cloud in zip(compute_diagrams(clouds, specs, n_jobs=1), clouds, strict=True):
+        assert_same(found, diagram(cloud, specs), 0)

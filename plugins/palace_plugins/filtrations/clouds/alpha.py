@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from palace_core.arrays import Floats
-from palace_core.persistence.shapes import Shape
+from palace_core.data import Bars
+from palace_core.persistence.chunk import Shapes
 from palace_plugins.filtrations.clouds.base import ShapeFiltration
 
 
@@ -12,6 +12,6 @@ class Alpha(ShapeFiltration):
 
     name = "alpha"
 
-    def bars(self, shape: Shape) -> list[Floats]:
+    def bars(self, shapes: Shapes) -> list[Bars]:
         # Once every ball holds the centroid nothing is left to die, and larger radii add only rounding.
-        return shape.delaunay().bars(np.zeros(len(shape)), 1.0, shape.noise, 2 * shape.radius)
+        return shapes.bars(np.zeros(shapes.offsets[-1]), s=1.0, noise=1.0, cap=2.0)

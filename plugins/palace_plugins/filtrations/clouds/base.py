@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
-import numpy as np
-
 from palace_core.arrays import Floats
 from palace_core.contracts import Filtration
-from palace_core.data import Bars, Batch, Clouds, Diagrams, Listed
+from palace_core.data import Bars, Batch, Clouds, Diagrams
 from palace_core.errors import PalaceError, SampleError
+from palace_core.persistence.chunk import Shapes
 from palace_core.persistence.shapes import Shape
 
 MOST_POINTS = {4: 20_000, 5: 2_000, 6: 500}
@@ -19,13 +18,9 @@ MAX_NEIGHBOURS = 1000
 Member = TypeVar("Member", bound=Filtration)
 
 
-def packed(samples: Sequence[Sequence[Floats]], top: int) -> Diagrams:
-    """Each sample's diagrams from H0 upwards, as the parts H0 to H`top`. Missing ones are empty."""
-    none = np.empty((0, 2))
-    parts = [[bars[degree] if degree < len(bars) else none for bars in samples] for degree in range(top + 1)]
-    return Diagrams(
-        {f"H{degree}": Bars.of(part) if part else Bars.empty(0) for degree, part in enumerate(parts)}
-    )
+def named(found: Sequence[Bars], top: int, count: int) -> Diagrams:
+    """The diagrams of `count` samples as the parts H0 to H`top`. Missing ones are empty."""
+    return Diagrams({f"H{q}": found[q] if q < len(found) else Bars.empty(count) for q in range(top + 1)})
 
 
 def require_neighbours(filtration: Filtration, k: int) -> None:
@@ -52,7 +47,7 @@ class ShapeFiltration(Filtration):
 
     releases_gil = True
 
-    def bars(self, shape: Shape) -> list[Floats]:
+    def bars(self, shapes: Shapes) -> list[Bars]:
         """The diagrams from H0 upwards."""
         raise NotImplementedError
 
@@ -75,5 +70,14 @@ class ShapeFiltration(Filtration):
     def diagrams(self, batch: Clouds) -> Diagrams:
         self.check(batch)
         top = 2 if batch.dimension > 2 else 1
-        shapes = batch.shared("shapes", lambda: Listed("shapes", self.each(Shape, batch)))
-        return packed(self.each(self.bars, shapes), top)
+        if not len(batch):
+            return named([], top, 0)
+        shapes = batch.shared("shapes", lambda: Shapes(self.each(_triangulated, batch)))
+        return named(self.bars(shapes), top, len(batch))
+
+
+def _triangulated(cloud: Floats) -> Shape:
+    """Built here, so that an error names the sample."""
+    shape = Shape(cloud)
+    shape.delaunay()
+    return shape

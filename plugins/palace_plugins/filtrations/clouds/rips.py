@@ -11,13 +11,14 @@ from palace_core.contracts import Filtration
 from palace_core.data import Batch, Clouds, Diagrams, Distances
 from palace_core.environment import memory_bytes
 from palace_core.errors import SampleError
+from palace_core.persistence.chunk import packed
 from palace_core.persistence.flag import BYTES_PER_ENTRY, flag_bars
 from palace_core.persistence.general import higher_rips_bars
 from palace_core.persistence.metric import Metric, Net
 from palace_core.persistence.shapes import mean_of_nearest, neighbours_for
 from palace_plugins.filtrations.clouds.base import (
     family_diagrams,
-    packed,
+    named,
     require_neighbours,
     with_signs,
 )
@@ -86,7 +87,7 @@ class Rips(Filtration):
             found = [self._bars(metric.distances(), metric.noise) for metric in metrics_of(self, batch)]
         else:
             found = [self._bars(net.distances, net.noise) for net in nets_of(self, batch, self.points)]
-        return packed(found, self.max_dimension)
+        return named(packed(found), self.max_dimension, len(batch))
 
     def _bars(self, distances: Floats, noise: float) -> list[Floats]:
         return flag_bars(distances, noise) + higher_rips_bars(distances, self.max_dimension, noise)
@@ -123,7 +124,8 @@ class RipsSweep(Filtration):
         if self.function is None or self.sign is None:
             return family_diagrams(self, batch)
         self.check(batch)
-        return packed([self._bars(net) for net in nets_of(self, batch, self.points, self.k)], 1)
+        found = [self._bars(net) for net in nets_of(self, batch, self.points, self.k)]
+        return named(packed(found), 1, len(batch))
 
     def _bars(self, net: Net) -> list[Floats]:
         heights = FUNCTIONS[str(self.function)](net, self.k) * self.sign

@@ -1,12 +1,14 @@
 """Filtrations by a function on the points."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from math import asin, cos, degrees, isfinite, radians, sin
 from typing import Literal
 
 from palace_core.arrays import Floats
-from palace_core.data import Batch, Clouds, Diagrams
+from palace_core.data import Bars, Batch, Clouds, Diagrams
 from palace_core.errors import PalaceError
+from palace_core.persistence.chunk import Shapes
 from palace_core.persistence.shapes import Shape
 from palace_plugins.filtrations.clouds.base import (
     ShapeFiltration,
@@ -30,8 +32,8 @@ class Density(ShapeFiltration):
     def __post_init__(self) -> None:
         require_neighbours(self, self.k)
 
-    def bars(self, shape: Shape) -> list[Floats]:
-        return shape.delaunay().bars(shape.mean_neighbour_distances(self.k), 0.0, shape.noise)
+    def bars(self, shapes: Shapes) -> list[Bars]:
+        return shapes.bars(shapes.values(Shape.mean_neighbour_distances, self.k), s=0.0, noise=1.0)
 
 
 class Sweep(ShapeFiltration):
@@ -94,12 +96,12 @@ class Sweep(ShapeFiltration):
             return family_diagrams(self, batch)
         return ShapeFiltration.diagrams(members[0], batch)
 
-    def bars(self, shape: Shape) -> list[Floats]:
-        heights = FUNCTIONS[str(self.function)](shape, self)
+    def bars(self, shapes: Shapes) -> list[Bars]:
+        heights = FUNCTIONS[str(self.function)](shapes, self)
         if self.depth:
-            heights = heights + self.depth * shape.depths()
-        noise = (1 + self.s + abs(self.depth)) * shape.noise
-        return shape.delaunay().bars(heights if self.sign == 1 else -heights, float(self.s), noise)
+            heights = heights + self.depth * shapes.values(Shape.depths)
+        noise = 1 + self.s + abs(self.depth)
+        return shapes.bars(heights if self.sign == 1 else -heights, float(self.s), noise)
 
 
 def _spread(count: int, dimension: int) -> list[dict[str, float]]:
@@ -117,20 +119,21 @@ def _spread(count: int, dimension: int) -> list[dict[str, float]]:
     ]
 
 
-def _height(shape: Shape, sweep: Sweep) -> Floats:
+def _height(shapes: Shapes, sweep: Sweep) -> Floats:
+    along = partial(shapes.values, Shape.coordinates)
     if sweep.angle is None:
-        return shape.coordinates(sweep.axis or 0)
+        return along(sweep.axis or 0)
     angle, elevation = radians(sweep.angle), radians(sweep.elevation)
-    level = shape.coordinates(0) * cos(angle) + shape.coordinates(1) * sin(angle)
-    return level * cos(elevation) + shape.coordinates(2) * sin(elevation) if elevation else level
+    level = along(0) * cos(angle) + along(1) * sin(angle)
+    return level * cos(elevation) + along(2) * sin(elevation) if elevation else level
 
 
-FUNCTIONS: dict[str, Callable[[Shape, Sweep], Floats]] = {
-    "centroid": lambda shape, _: shape.centroid_distances,
-    "eccentricity": lambda shape, _: shape.eccentricities(),
-    "depth": lambda shape, _: shape.depths(),
-    "density": lambda shape, sweep: shape.mean_neighbour_distances(sweep.k),
+FUNCTIONS: dict[str, Callable[[Shapes, Sweep], Floats]] = {
+    "centroid": lambda shapes, _: shapes.values(Shape.to_centroid),
+    "eccentricity": lambda shapes, _: shapes.values(Shape.eccentricities),
+    "depth": lambda shapes, _: shapes.values(Shape.depths),
+    "density": lambda shapes, sweep: shapes.values(Shape.mean_neighbour_distances, sweep.k),
     "height": _height,
 }
-"""Each gives a length for every point of the shape."""
+"""Each gives a length for every point."""
 INVARIANT = ("centroid", "eccentricity", "depth")
