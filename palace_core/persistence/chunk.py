@@ -44,7 +44,8 @@ class Shapes:
         if self._planar is None:
             each = zip(self._shapes, np.split(heights, self.offsets[1:-1]), noises, caps, strict=True)
             return packed([shape.delaunay().bars(part, s, *limits) for shape, part, *limits in each])
-        starts, edges, sides, *radii = self._planar
+        starts, edges, sides, edge_radii, face_radii = self._planar
+        radii = (edge_radii, face_radii)
         edge_values, keys, face_values = _all_values(starts, heights, edges, sides, *radii, s, caps)
         for start, end in pairwise(starts[EDGES].tolist()):
             keys[start:end] = sort_keys(keys[start:end], edge_values[start:end])
