@@ -85,7 +85,7 @@ def _label(model: "Model", text: str) -> Any:
 
 def _mix(model: "Model", settings: tuple[str, ...]) -> dict[Any, float] | None:
     pairs = (setting.rpartition("=") for setting in settings)
-    return {_label(model, label): click.FLOAT.convert(share, None, None) for label, _, share in pairs} or None
+    return {_label(model, label): options.number(share) for label, _, share in pairs} or None
 
 
 def _finish(model: "Model", output: Path) -> None:

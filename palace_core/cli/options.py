@@ -48,8 +48,15 @@ def protect(outputs: list[Path | None], *inputs: Any) -> None:
         taken.append(output.resolve())
 
 
+def number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not a number") from None
+
+
 def _risk(ctx: click.Context, param: click.Parameter, text: str) -> float | None:
-    return None if text.lower() == "none" else click.FLOAT.convert(text, param, ctx)
+    return None if text.lower() == "none" else number(text)
 
 
 def _names(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[str, ...] | None:

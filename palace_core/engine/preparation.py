@@ -17,8 +17,8 @@ def prepare(diagrams: Diagrams, limit: int, pool: bool) -> Diagrams:
     parts = {"pooled": Bars.pool(list(diagrams.parts.values()))} if pool else diagrams.parts
     prepared = {}
     for name, bars in parts.items():
-        values = np.require(bars.values, np.float64, "CW")
-        kept, offsets = _longest(values, np.require(bars.offsets, np.int64, "CW"), limit or len(values))
+        values = np.require(bars.values, np.float64, ["C", "W"])
+        kept, offsets = _longest(values, np.require(bars.offsets, np.int64, ["C", "W"]), limit or len(values))
         prepared[name] = Bars(kept[: offsets[-1]].copy(), offsets)
     return Diagrams(prepared)
 

@@ -139,7 +139,7 @@ class Representation(Record):
 
 def term_gram(term: Kernel | Channel, left: Any, right: Any) -> Floats:
     with blaming(term):
-        gram = np.require(term.gram(left, right), np.float64, "CW")
+        gram = np.require(term.gram(left, right), np.float64, ["C", "W"])
     if gram.ndim != 2 or not np.isfinite(gram.sum()):
         raise PalaceError(f"{term.role} {term.spec()!r} must give a finite matrix")
     return gram

@@ -7,6 +7,7 @@ import numpy as np
 from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled, inlined
 from palace_core.contracts import Weighting
+from palace_core.landmarks.embedding import as_floats
 from palace_plugins.weightings.stacking import stacked
 
 SHRINKAGE = 0.3
@@ -38,16 +39,12 @@ class Balanced(Weighting):
         vectors, start = np.empty((len(blocks[0]), len(self.centres_))), 0
         for block, weight in zip(blocks, self.weights_, strict=True):
             own = slice(start, start + block.shape[1])
-            _standardise(_plain(block), self.centres_[own], self.scales_[own], weight, vectors, start)
+            _standardise(as_floats(block), self.centres_[own], self.scales_[own], weight, vectors, start)
             start = own.stop
         return vectors
 
     def mix(self, grams: Sequence[Floats], labels: Ints, groups: Ints | None) -> Floats:
         return stacked(grams, labels, groups) if self.learn else super().mix(grams, labels, groups)
-
-
-def _plain(block: Floats) -> Floats:
-    return np.require(block, np.float64, "CW")
 
 
 def _statistics(block: Floats, labels: Ints, sizes: Ints) -> tuple[Floats, Floats, float]:
@@ -57,7 +54,7 @@ def _statistics(block: Floats, labels: Ints, sizes: Ints) -> tuple[Floats, Float
         np.zeros((len(sizes), block.shape[1])),
         np.zeros(block.shape[1]),
     )
-    _moments(_plain(block), labels, first, sums, squares)
+    _moments(as_floats(block), labels, first, sums, squares)
     mean = sums.sum(axis=0) / len(block)
     variances, centres = np.maximum(squares / len(block) - mean**2, 0), first + mean
     deviations = np.sqrt(variances)
