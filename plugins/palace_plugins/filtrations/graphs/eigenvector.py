@@ -19,12 +19,12 @@ class Eigenvector(AllPairs, NodeFiltration):
     name = "eigenvector"
 
     def packed_node_values(self, graphs: Graphs) -> Floats:
-        from scipy.sparse import csr_array
+        from scipy.sparse import csr_matrix
         from scipy.sparse.csgraph import connected_components
 
         starts, neighbours, _ = graphs.adjacency()
         nodes, count = np.diff(graphs.node_offsets), len(starts) - 1
-        matrix = csr_array((np.ones(len(neighbours)), neighbours, starts), shape=(count, count))
+        matrix = csr_matrix((np.ones(len(neighbours)), neighbours, starts), shape=(count, count))
         components = connected_components(matrix, directed=False)[1]
         members, sizes = np.argsort(components, kind="stable"), np.bincount(components)
         vectors = _leading_vectors(starts, neighbours, members, offsets_of(sizes))
