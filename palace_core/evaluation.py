@@ -30,6 +30,8 @@ from palace_core.folds import Split, cross_validation, hold_out
 from palace_core.parallel import blas_limit, cores, spread
 from palace_core.progress import track
 
+BASELINE_TUNING_ROWS = 1500
+
 
 @dataclass(eq=False)
 class Fold:
@@ -214,8 +216,19 @@ def _plans(problem: Problem, settings: Settings, index: int, rows: Ints, baselin
     plans = [problem.plan(settings, rows)]
     if baseline and problem.kind.baseline:
         recipe = Recipe(filtration=[], channel=[problem.kind.baseline], classifier=plans[0].classifier)
-        plans.append(problem.plan(replace(settings, recipe=recipe, guarantee=None), rows))
+        plans.append(
+            _tuned_on_a_part(problem, problem.plan(replace(settings, recipe=recipe, guarantee=None), rows))
+        )
     return plans
+
+
+def _tuned_on_a_part(problem: Problem, plan: Plan) -> Plan:
+    """The baseline needs no held-out score of every row. It is tuned on some, and solved once on all."""
+    rows = np.random.default_rng(plan.settings.seed).permutation(plan.fit_rows)
+    tuning, rest = np.sort(rows[:BASELINE_TUNING_ROWS]), np.sort(rows[BASELINE_TUNING_ROWS:])
+    if plan.streams or not np.isin(problem.labels[rest], problem.labels[tuning]).all():
+        return plan
+    return replace(plan, fit_rows=tuning, spare_rows=rest)
 
 
 def _test_labels(problem: Problem, dataset: Dataset, test: Dataset) -> Ints:

@@ -176,7 +176,7 @@ class Learner:
 
 
 def _constant(bars: Bars) -> bool:
-    if np.ptp(bars.sizes()):
+    if np.ptp(bars.sizes()) or (len(bars) > 2 and not _constant(bars[:2])):  # two usually settle it
         return False
     values = np.sort(bars.values.reshape(len(bars), int(bars.sizes()[0]), 2), axis=1)
     return bool(np.allclose(values, values[0], rtol=1e-9, atol=0))
