@@ -7,6 +7,7 @@ import numpy as np
 
 from palace_core.arrays import Array, Floats, Ints
 from palace_core.data.batch import Batch, gather, offsets_of
+from palace_core.sorting import counting_order
 
 
 @dataclass(eq=False)
@@ -107,8 +108,8 @@ class Graphs(Batch):
 
         def build() -> tuple[Ints, Ints, Ints]:
             ends = self.links().ravel()
-            order = np.argsort(ends, kind="stable")
-            return offsets_of(self.degrees()), ends[order ^ 1], order // 2
+            order = counting_order(ends, int(self.node_offsets[-1]))
+            return offsets_of(self.degrees()), ends.take(order ^ 1), order >> 1
 
         return self.shared("adjacency", build)
 

@@ -14,6 +14,7 @@ from palace_core.bits import scrambled
 from palace_core.compiled import compiled, inlined
 from palace_core.data import Bars, Diagrams, Graphs
 from palace_core.persistence.pairing import root_of
+from palace_core.sorting import counting_order
 
 Persistence = Literal["extended", "ordinary", "kinds", "union"]
 
@@ -59,7 +60,7 @@ class Sweeps:
         """Bars in their true orientation, without those of length 0."""
         links, n_levels = self.graphs.links(), len(self.values)
         up, down = self.node_up, self.node_down
-        rising = _in_order(self.edge_up, n_levels)
+        rising = counting_order(self.edge_up, n_levels)
         merges, bottoms = _merges(links, rising, self.edge_up, up, 1)
         floors = _cycle_floors(links, rising, self.edge_down, len(up))
         closes = floors != NEVER
@@ -67,7 +68,7 @@ class Sweeps:
             components = self._node_bars(up, merges, merges != up)
             return Diagrams({"H0": components, "H1": self._edge_bars(None, closes)})
 
-        splits, tops = _merges(links, _in_order(self.edge_down, n_levels), self.edge_down, down, -1)
+        splits, tops = _merges(links, counting_order(self.edge_down, n_levels), self.edge_down, down, -1)
         is_bottom = bottoms == np.arange(len(up))
         deaths = np.where(is_bottom, down[tops], merges)
         lasts = deaths != up
@@ -129,22 +130,6 @@ def _levels(values: Floats, order: Ints, offsets: Ints, tolerance: float) -> tup
         previous[graph] = value
         levels[item] = current[graph]
     return levels, snapped
-
-
-@compiled
-def _in_order(levels: Ints, n_levels: int) -> Ints:
-    starts = np.empty(n_levels + 1, np.int64)
-    for level in range(n_levels + 1):
-        starts[level] = 0
-    for level in levels:
-        starts[level + 1] += 1
-    for level in range(n_levels):
-        starts[level + 1] += starts[level]
-    order = np.empty(len(levels), np.int64)
-    for item in range(len(levels)):
-        order[starts[levels[item]]] = item
-        starts[levels[item]] += 1
-    return order
 
 
 @compiled

@@ -6,6 +6,7 @@ from palace_core.arrays import Floats, Ints
 from palace_core.compiled import compiled
 from palace_core.data import Graphs
 from palace_core.graph_filtrations import EdgeFiltration, NodeFiltration
+from palace_core.sorting import counting_order
 
 
 class Degree(NodeFiltration):
@@ -41,7 +42,7 @@ class CoreNumber(NodeFiltration):
     def packed_node_values(self, graphs: Graphs) -> Ints:
         starts, neighbours, _ = graphs.adjacency()
         degrees = np.diff(starts)
-        order = np.argsort(degrees, kind="stable")
+        order = counting_order(degrees, int(degrees.max(initial=0)) + 1)
         firsts = np.searchsorted(degrees[order], np.arange(degrees.max(initial=0) + 1))
         return _peeled(starts, neighbours, degrees, order, firsts)
 
