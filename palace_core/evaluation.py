@@ -23,7 +23,7 @@ from palace_core.engine.fitting import Problem, fit_plan
 from palace_core.engine.model import Model
 from palace_core.engine.planning import Plan, Settings
 from palace_core.engine.predictions import Predictions
-from palace_core.engine.samples import as_batch
+from palace_core.engine.samples import as_batch, coded
 from palace_core.environment import memory_bytes
 from palace_core.errors import PalaceError, PalaceWarning
 from palace_core.folds import Split, cross_validation, hold_out
@@ -136,24 +136,26 @@ def evaluate(
     test_size: float | None = None,
     test: Dataset | None = None,
     baseline: bool = True,
-    n_jobs: int = -1,
+    n_jobs: int | None = -1,
     **recipe: Any,
 ) -> Evaluation:
     """What `palace run` does. `recipe` takes `PalaceClassifier`'s options, with `seed` for `random_state`."""
+    for given in (dataset, dataset if test is None else test):
+        if not isinstance(given, Dataset):
+            raise PalaceError(f"evaluate takes a Dataset, as from load_dataset, not a {type(given).__name__}")
     if test is not None and test_size is not None:
         raise PalaceError("give a test set or a test size, not both")
     if repeats < 1:
         raise PalaceError(f"repeats must be at least 1, not {repeats}")
-    kind = recipe.pop("input", None)
+    kind, n_jobs = recipe.pop("input", None), n_jobs or 1
     settings, seconds = Settings.of(**recipe), dict[str, float]()
     with naming(dataset), blas_limit(n_jobs):
         problem = Problem.of(dataset.samples, dataset.labels, dataset.groups, kind)
         tested, truth = problem.store, problem.labels
         if test is not None:
-            tested, truth = (
-                Store(as_batch(test.samples, problem.kind)[0]),
-                _test_labels(problem, dataset, test),
-            )
+            with naming(test):
+                tested = Store(as_batch(test.samples, problem.kind)[0])
+                truth = _test_labels(problem, dataset, test)
         splits = [
             (repeat, *split)
             for repeat in range(repeats)
@@ -239,7 +241,8 @@ def _test_labels(problem: Problem, dataset: Dataset, test: Dataset) -> Ints:
     # By spelling, since one file's labels may be read as numbers and the other's as text.
     codes = {str(label): code for code, label in enumerate(problem.classes.tolist())}
     codes |= {label: code for code, label in enumerate(problem.classes.tolist())}
-    labels = [label if label in codes else str(label) for label in np.asarray(test.labels).tolist()]
+    distinct, positions = coded(test.labels, len(test.samples), "test label")
+    labels = [label if label in codes else str(label) for label in distinct.tolist()]
     if unknown := sorted({label for label in labels if label not in codes}):
         raise PalaceError(f"the test set has labels that the training set lacks: {', '.join(unknown[:10])}")
     if dataset.groups is not None and test.groups is not None:
@@ -247,7 +250,7 @@ def _test_labels(problem: Problem, dataset: Dataset, test: Dataset) -> Ints:
         if len(shared):
             message = f"{len(shared)} groups, such as {shared[0]}, are in both the training and the test set"
             warnings.warn(f"{message}, which flatters the result", PalaceWarning, stacklevel=3)
-    return np.array([codes[label] for label in labels])
+    return np.array([codes[label] for label in labels])[positions]
 
 
 def _over_folds(recipes: list[dict[str, Any]]) -> dict[str, Any]:

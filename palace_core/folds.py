@@ -42,6 +42,11 @@ def hold_out(classes: Array, labels: Ints, groups: Ints | None, share: float, se
     tested = np.isin(units, np.concatenate(chosen))
     if not tested.any():
         raise PalaceError("there are too few groups to set any aside for testing")
+    if len(left := np.unique(labels[~tested])) < 2:
+        raise PalaceError(
+            f"the groups that are left for training hold only class {classes.tolist()[left[0]]!r}; "
+            "test on a smaller share, or use folds"
+        )
     return np.flatnonzero(~tested), np.flatnonzero(tested)
 
 

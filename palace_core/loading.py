@@ -23,6 +23,18 @@ def load_dataset(source: str | os.PathLike[str] | None = None, **reading: Any) -
 
     The keywords are the fields of `ReadOptions`. A path that holds samples comes before a name.
     """
+    dataset = read_dataset(source, **reading)
+    column = reading.get("group_column") or "none"
+    if dataset.groups is None and column.lower() != "none" and reading.get("labelled", True):
+        raise PalaceError(
+            f"{dataset.name} has no table from which to read the groups {column!r}, so they would be split; "
+            "list the files in a table with the columns file, label and group"
+        )
+    return dataset
+
+
+def read_dataset(source: str | os.PathLike[str] | None, **reading: Any) -> Dataset:
+    """The same, where a source that cannot hold groups may lack them."""
     if isinstance(columns := reading.get("columns"), str):
         columns = [name.strip() for name in columns.split(",")]
     reading["columns"] = tuple(map(str, columns)) if columns is not None and len(columns) else None

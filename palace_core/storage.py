@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import fields
 from importlib import import_module
+from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
@@ -16,7 +17,7 @@ import numpy as np
 from palace_core.catalog import installed
 from palace_core.environment import memory_bytes
 from palace_core.errors import PalaceError
-from palace_core.files import atomic
+from palace_core.files import atomic, is_stream
 from palace_core.plugin import Plugin
 from palace_core.record import Record
 
@@ -27,6 +28,9 @@ MAX_DOCUMENT_BYTES = 256 * 2**20
 
 def save(value: Any, path: str | os.PathLike[str]) -> None:
     """Write a plugin, a record or plain data, whole or not at all."""
+    if is_stream(path):  # it can be neither sought in nor synced
+        Path(path).write_bytes(dumps(value))
+        return
     with atomic(path) as partial, partial.open("wb") as file:
         _write(value, file)
         file.flush()

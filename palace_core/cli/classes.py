@@ -78,12 +78,14 @@ def _label(model: "Model", text: str) -> Any:
     """The class that is spelled so, or a new label of the same type as the others if it can be."""
     known = {str(label): label for label in model.classes.tolist()}
     if text not in known and model.classes.dtype.kind in "iuf":
-        with suppress(ValueError):
+        with suppress(ValueError, OverflowError):
             return model.classes.dtype.type(text).item()
     return known.get(text, text)
 
 
 def _mix(model: "Model", settings: tuple[str, ...]) -> dict[Any, float] | None:
+    if bare := [setting for setting in settings if "=" not in setting]:
+        raise click.UsageError(f"--class-mix takes LABEL=SHARE, once for each class, not {bare[0]!r}")
     pairs = (setting.rpartition("=") for setting in settings)
     return {_label(model, label): options.number(share) for label, _, share in pairs} or None
 

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from palace_core.files import is_stream
+
 if TYPE_CHECKING:
     from palace_core.data import Dataset
     from palace_core.engine.model import Model
@@ -32,7 +34,7 @@ class Output(click.Path):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         path = Path(os.fsdecode(super().convert(value, param, ctx)))
-        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        if not is_stream(path) and not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
             self.fail(f"{path.parent} is not a folder that can be written to", param, ctx)
         return path
 
@@ -45,7 +47,24 @@ def protect(outputs: list[Path | None], *inputs: Any) -> None:
             raise click.UsageError(
                 f"{output} is already an input or output of this command; name another file"
             )
+        if not set(output.resolve().parents).isdisjoint(taken) and _may_hold_data(output):
+            raise click.UsageError(
+                f"{output} lies in a folder that this command reads, and may hold data; name another file"
+            )
         taken.append(output.resolve())
+
+
+def _may_hold_data(path: Path) -> bool:
+    """Whether the file is in a format that is read, and is no earlier table of predictions."""
+    from palace_core.catalog import installed
+    from palace_core.cli.tables import COLUMNS
+
+    suffixes = tuple(suffix for reader in installed().classes("reader") for suffix in reader.suffixes)
+    if not (path.is_file() and path.name.lower().endswith(suffixes)):
+        return False
+    header = ",".join(COLUMNS).encode()
+    with path.open("rb") as file:
+        return file.read(len(header)) != header
 
 
 def number(text: str) -> float:
@@ -140,6 +159,13 @@ def load(source: Any, reading: dict[str, Any], **more: Any) -> "Dataset":
     from palace_core.loading import load_dataset
 
     return load_dataset(source, **(reading | more))
+
+
+def load_test(source: Any, training: "Dataset", reading: dict[str, Any]) -> "Dataset":
+    """A test set, read as the training set was. It is never split, so it needs no groups."""
+    from palace_core.loading import read_dataset
+
+    return read_dataset(source, **(reading | {"input": reading["input"] or training.samples.kind}))
 
 
 def load_for(model: "Model", source: Any, reading: dict[str, Any]) -> "Dataset":

@@ -49,10 +49,12 @@ def command(
     from palace_core.evaluation import evaluate
 
     options.protect([predictions, report], dataset, test)
+    if dataset and test and Path(dataset).resolve() == Path(test).resolve():
+        click.echo("Note: the test set is the training set, which flatters the result", err=True)
     reading, start = options.pop_reading(recipe), time.perf_counter()
     with working(scheduler):
         data = options.load(dataset, reading)
-        test_data = options.load(test, reading, input=reading["input"] or data.samples.kind) if test else None
+        test_data = options.load_test(test, data, reading) if test else None
         loading = time.perf_counter() - start
         evaluation = evaluate(data, test=test_data, input=reading["input"], **recipe)
     evaluation.seconds = {"load": loading, **evaluation.seconds, "total": time.perf_counter() - start}

@@ -99,6 +99,9 @@ def compute_diagrams(samples: Any, filtration: Any, input: str | None = None, n_
 
 
 def diagrams_of(batch: Batch, sources: Sequence[Source], n_jobs: int) -> Diagrams:
+    if not sources:
+        raise PalaceError("there is no filtration; name one, such as alpha or degree")
+
     def compute(chunk: Batch) -> Diagrams:
         check_sources(sources, chunk)
         prefixes = [f"{source.spec()}/" if len(sources) > 1 else "" for source in sources]

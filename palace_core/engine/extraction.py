@@ -14,7 +14,7 @@ from palace_core.engine.blame import blaming, renumbering
 from palace_core.engine.chunks import map_chunks
 from palace_core.engine.diagrams import Source, check_sources, identity, releases_gil
 from palace_core.engine.preparation import prepare
-from palace_core.errors import PalaceError
+from palace_core.errors import SampleError
 from palace_core.record import Record
 
 
@@ -63,9 +63,10 @@ class Extractor(Record):
         found = self.kind.signature(batch)
         for fact, expected in self.signature.items():
             if found.get(fact, expected) != expected:  # a kind omits what a batch cannot tell
-                raise PalaceError(
-                    f"these {batch.kind} differ from the training data in {fact.replace('_', ' ')}: "
-                    f"{found.get(fact)} here, {expected} in training"
+                raise SampleError(
+                    0,  # a batch's samples all share these facts
+                    f"it differs from the training data in {fact.replace('_', ' ')}: "
+                    f"{found.get(fact)} here, {expected} in training",
                 )
         check_sources(self.sources, batch)
 

@@ -38,6 +38,8 @@ class Problem:
     def of(cls, samples: Any, labels: Any, groups: Any = None, input: Any = None) -> "Problem":
         batch, kind = as_batch(samples, input)
         names, codes = (None, None) if groups is None else coded(groups, len(batch), "group")
+        if names is not None and not all(isinstance(name, str | int | float) for name in names.tolist()):
+            names = names.astype(str)  # such as dates, which a model file cannot hold
         return cls(Store(batch), kind, *coded_labels(labels, len(batch)), names, codes)
 
     @property

@@ -168,7 +168,10 @@ def _placed(model: Model, groups: Any, count: int, calibrates: bool) -> tuple[Ar
     old = model.rows
     if (groups is None) != (old.groups is None):
         fitted = "without" if old.groups is None else "with"
-        raise PalaceError(f"the model was fitted {fitted} groups, so a class is added {fitted} them too")
+        how = "--group-column none" if old.groups is None else "a table with a column of groups"
+        raise PalaceError(
+            f"the model was fitted {fitted} groups, so a class is added {fitted} them too; for files, give {how}"
+        )
     parts, fresh, names, codes = np.full(count, SPARE), np.arange(count), None, None
     if old.groups is not None and model.fit_groups is not None:
         distinct, codes = coded(groups, count, "group")

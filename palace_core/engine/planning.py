@@ -58,9 +58,15 @@ class Settings:
     ) -> "Settings":
         if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**32:
             raise PalaceError(f"the seed must be a whole number from 0 to 2**32 - 1, not {seed!r}")
+        roles = [field.name for field in fields(Recipe)]
+        if unknown := sorted(parts.keys() - set(roles)):
+            known = ", ".join([*roles, "preset", "normalize", "risk", "confidence", "per_class", "seed"])
+            raise PalaceError(f"a recipe has no option {unknown[0]!r}; it has {known}")
+        if _is_none(parts.get("selector")):
+            parts["selector"] = "none"
         for role in ("filtration", "channel"):
             if parts.get(role) is not None:
-                parts[role] = [spec for spec in as_list(parts[role]) if spec != "none"]
+                parts[role] = [spec for spec in as_list(parts[role]) if not _is_none(spec)]
         guarantee = None if risk is None or str(risk) == "none" else Guarantee(risk, confidence, per_class)
         return cls(preset, Recipe(**parts), bool(normalize), guarantee, int(seed))
 
@@ -81,6 +87,10 @@ class Settings:
             | parts
             | guarantee
         )
+
+
+def _is_none(spec: Any) -> bool:
+    return isinstance(spec, str) and spec.lower() == "none"
 
 
 @dataclass(eq=False)

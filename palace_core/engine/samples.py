@@ -24,6 +24,7 @@ def as_batch(samples: Any, input: Any = None) -> tuple[Batch, SampleKind]:
             f"samples must be a sequence of samples, not a {type(samples).__name__}; "
             "load_dataset(path).samples reads files"
         )
+    given = samples
     if not isinstance(samples, Batch | np.ndarray):
         samples = list(samples)
     if len(samples) == 0:
@@ -33,8 +34,23 @@ def as_batch(samples: Any, input: Any = None) -> tuple[Batch, SampleKind]:
         if samples.kind != kind.name:
             raise PalaceError(f"these samples are {samples.kind}, where {kind.name} are needed")
         return samples, kind
-    with blaming(kind):
-        return kind.pack(samples), kind
+    try:
+        with blaming(kind):
+            return kind.pack(samples), kind
+    except SampleError as error:
+        if error.index == 0 and (slip := _slip(given, samples, kind)):
+            raise SampleError(0, f"{slip} ({error.problem})") from error.__cause__
+        raise
+
+
+def _slip(given: Any, samples: Any, kind: SampleKind) -> str | None:
+    """A likely cause that the kind cannot see when it refuses the first sample."""
+    if not isinstance(given, list | tuple | np.ndarray) and _kind_of([given]).name != BARE_ARRAYS:
+        return f"this {type(given).__name__} looks like one sample; put it in a list"
+    found = _kind_of(samples).name
+    return (
+        None if found in (BARE_ARRAYS, kind.name) else f"these look like {found}, and are read as {kind.name}"
+    )
 
 
 def _kind_of(samples: Any) -> SampleKind:
@@ -63,7 +79,10 @@ def coded(values: Any, count: int, what: str) -> tuple[Array, Ints]:
             raise SampleError(row, f"its {what} is missing")
     if len({isinstance(item, str) for item in items}) > 1:
         raise PalaceError(f"the {what}s mix text and numbers; use one or the other")
-    return np.unique(array, return_inverse=True)
+    try:
+        return np.unique(array, return_inverse=True)
+    except TypeError as error:
+        raise PalaceError(f"the {what}s cannot be put in order ({error}); use text or numbers") from None
 
 
 def coded_labels(labels: Any, count: int) -> tuple[Array, Ints]:

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import os
 import subprocess
 import sys
 
@@ -20,6 +21,12 @@ def palace(*words):
     result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
+
+
+def refused(*words):
+    result = CliRunner().invoke(main, [str(word) for word in words], catch_exceptions=False)
+    assert result.exit_code
+    return result.stderr
 
 
 def written(folder, count, classes=2, seed=0):
@@ -92,3 +99,66 @@ def test_a_bad_file_is_named_and_no_output_is_lost(tmp_path):
         assert message in result.output
     assert output.read_text() == "kept"
     assert len(PalaceClassifier.load(model).classes_) == 2
+
+
+def test_no_output_replaces_a_sample_but_predictions_may_be_written_again(tmp_path):
+    data = written(tmp_path / "data", 12)
+    sample, run = data / "two" / "001.csv", ["run", "--dataset", data, "--folds", 2, *RECIPE]
+    before = sample.read_bytes()
+    assert "may hold data" in refused(*run, "--predictions", sample)
+    assert sample.read_bytes() == before
+    for _ in range(2):
+        palace(*run, "--predictions", data / "out.csv")
+    assert len(table((data / "out.csv").read_text())) == 12
+
+
+def test_a_pipe_is_written_to_and_a_private_model_stays_private(tmp_path):
+    data, model, pipe = written(tmp_path / "data", 12), tmp_path / "model", tmp_path / "pipe"
+    model.touch(0o600)
+    palace("fit", "--dataset", data, *RECIPE, "-o", model)
+    assert model.stat().st_mode & 0o777 == 0o600
+    os.mkfifo(pipe)
+    with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        palace("predict", model, data, "-o", pipe, "--jobs", 1)
+        assert len(table(reader.read())) == 12
+        PalaceClassifier(filtration="alpha", strategy="fps:k=2", risk=None, n_jobs=1).fit(*loops(4)).save(
+            pipe
+        )
+        model.write_bytes(reader.buffer.read())
+    assert pipe.is_fifo()
+    assert PalaceClassifier.load(model).classes_.tolist() == [0, 1]
+
+
+def test_groups_that_cannot_be_read_are_refused_except_in_a_test_set(tmp_path):
+    data, listing = written(tmp_path / "data", 12), tmp_path / "list.csv"
+    assert "would be split" in refused("run", "--dataset", data, "--group-column", "plot", *RECIPE)
+    files = sorted(data.glob("*/*.csv"))
+    rows = (f"{file.relative_to(tmp_path)},{file.parent.name},{at // 2}\n" for at, file in enumerate(files))
+    listing.write_text("file,label,plot\n" + "".join(rows))
+    test = written(tmp_path / "test", 4, seed=1)
+    assert "in 6 groups" in palace(
+        "run", "--dataset", listing, "--group-column", "plot", "--test", test, *RECIPE
+    )
+
+
+def test_slips_that_leave_a_result_get_a_note(tmp_path):
+    data = str(written(tmp_path / "data", 12))
+    words = ["run", "--dataset", data, "--test", data, "--label-column", "grade", *RECIPE]
+    notes = CliRunner().invoke(main, words, catch_exceptions=False).stderr
+    assert "the test set is the training set" in notes
+    assert "its folders' names, not a column 'grade'" in notes
+
+
+def test_a_file_of_another_dimension_is_named(tmp_path):
+    palace("fit", "--dataset", written(tmp_path / "data", 12), *RECIPE, "-o", tmp_path / "model")
+    np.save(tmp_path / "solid.npy", loops(1, dimension=3)[0][0])
+    assert "solid.npy: it differs" in refused("predict", tmp_path / "model", tmp_path / "solid.npy")
+
+
+def test_a_long_number_is_a_label_and_a_mix_needs_labels(tmp_path):
+    model, long = tmp_path / "model", "9" * 20
+    PalaceClassifier(filtration="alpha", risk=None, n_jobs=1).fit(*loops(12)).save(model)
+    add = ["add-class", model, written(tmp_path / "more", 6) / "two", "--label", long, "-o", model]
+    assert "LABEL=SHARE" in refused(*add, "--class-mix", 0.5)
+    palace(*add)
+    assert PalaceClassifier.load(model).classes_.tolist() == [0, 1, long]

@@ -1,3 +1,4 @@
+import datetime
 import pickle
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
-from palace_core import DiagramTransformer, EmbeddingTransformer, PalaceClassifier
+from palace_core import DiagramTransformer, EmbeddingTransformer, PalaceClassifier, compute_diagrams
 
 pytestmark = pytest.mark.filterwarnings("ignore::palace_core.PalaceWarning")
 
@@ -90,3 +91,31 @@ def test_another_dimension_than_in_training_is_refused():
     model = PalaceClassifier(**QUICK).fit(*loops(20))
     with pytest.raises(ValueError, match="3 here, 2 in training"):
         model.predict(loops(2, dimension=3)[0])
+
+
+def test_slips_in_the_arguments_are_named():
+    (clouds, labels), (graphs, _) = loops(10), molecules(10)
+    of_clouds = PalaceClassifier(**QUICK).fit(clouds, labels)
+    of_graphs = PalaceClassifier(filtration="degree", n_jobs=1).fit(graphs, labels)
+    for slip, message in [
+        (lambda: of_clouds.predict(graphs), "look like graphs, and are read as clouds"),
+        (lambda: of_graphs.predict(graphs[0]), "one sample; put it in a list"),
+        (lambda: of_clouds.fit(clouds, [object(), object()] * 5), "use text or numbers"),
+        (lambda: compute_diagrams(clouds, []), "no filtration"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            slip()
+
+
+def test_none_may_be_written_in_any_case():
+    recipe = PalaceClassifier(channel="None", selector="NONE", n_jobs=1).fit(*molecules(10)).recipe_
+    assert (recipe["channel"], recipe["selector"]) == ([], None)
+
+
+def test_a_model_with_dates_for_groups_is_saved_or_names_the_missing_folder(tmp_path):
+    days = [datetime.date(2020, 1, 1 + row // 2) for row in range(12)]
+    model = PalaceClassifier(**QUICK).fit(*loops(12), groups=days)
+    model.save(tmp_path / "model")
+    assert set(PalaceClassifier.load(tmp_path / "model").model_.rows.groups) == set(map(str, days))
+    with pytest.raises(FileNotFoundError, match="missing/model'"):
+        model.save(tmp_path / "missing" / "model")

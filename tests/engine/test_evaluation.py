@@ -85,3 +85,23 @@ def test_the_summary_equals_scikit_learns_metrics():
 def test_a_test_set_with_an_unknown_label_is_refused():
     with pytest.raises(ValueError, match="training set lacks: 2"):
         evaluate(dataset(*loops(20)), test=dataset(*loops(9, classes=3)), **QUICK)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"test": dataset(loops(3)[0], [0, 1, 0, 1])}, "one test label each"),
+        ({"test": Dataset("test", [np.empty((0, 2))], [0], ids=["theirs"])}, "sample theirs"),
+        ({"test": "folder"}, "load_dataset"),
+        ({"random_state": 1}, "no option 'random_state'.*seed"),
+    ],
+)
+def test_slips_in_the_arguments_are_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        evaluate(dataset(*loops(10)), **QUICK | {"n_jobs": None} | options)
+
+
+def test_a_split_that_leaves_one_class_to_train_on_is_explained():
+    labels = np.isin(np.arange(20), [0, 5]).astype(int)
+    with pytest.raises(ValueError, match="left for training hold only class 0"):
+        evaluate(dataset(loops(20)[0], labels, np.arange(20) // 5), test_size=0.6, seed=1, **QUICK)

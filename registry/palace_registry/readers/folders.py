@@ -45,6 +45,9 @@ class Folders(Layout):
                 raise PalaceError(f"{path}: {error}") from None
         if options.labelled:
             _refuse_two_formats(names, tree)
+            if options.label_column:
+                note = f"the labels of {path} are its folders' names, not a column {options.label_column!r}"
+                warnings.warn(note, PalaceWarning, stacklevel=2)
         note_skipped(sizes.keys() - set(names), "that are not samples")
         samples = files.batch(names, [sizes[name] for name in names])
         return Dataset(tree.title(), samples, labels, ids=np.array(ids))
