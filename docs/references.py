@@ -12,9 +12,16 @@ import click
 from palace_core import contracts, hookspecs
 from palace_core.catalog import HOOKS
 from palace_core.cli import main
+from palace_core.cli.options import column_options, recipe_options
 from palace_core.conformance import TRIALS
+from palace_core.conformance.trial import SampleTrial
 
 MARKER = "<!-- The rest of this page is written by docs/references.py. -->\n"
+SHARED_OPTIONS = {
+    title: add_options(click.Command(title)).params[::-1]
+    for title, add_options in (("Column options", column_options), ("Recipe options", recipe_options))
+}
+SHARED_CHECKS = {check.name: check.method.__doc__ for check in SampleTrial.checks()}
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -22,6 +29,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
         return "| " + " | ".join(" ".join(cell.split()).replace("|", "&#124;") for cell in cells) + " |"
 
     return "\n".join([line(header), "|" + "---|" * len(header), *map(line, rows)])
+
+
+def option_sections() -> Iterator[str]:
+    for title, group in SHARED_OPTIONS.items():
+        yield f"## {title}"
+        yield table(["Option", "Meaning"], map(option_row, group))
 
 
 def command_sections(command: click.Command, context: click.Context) -> Iterator[str]:
@@ -34,8 +47,13 @@ def command_sections(command: click.Command, context: click.Context) -> Iterator
     usage = [context.command_path, *["[OPTIONS]"] * bool(options), *arguments, *["COMMAND"] * bool(children)]
     yield f"```text\n{' '.join(usage)}\n```"
     yield inspect.cleandoc(command.help or "")
-    if options:
-        yield table(["Option", "Meaning"], map(option_row, options))
+    rows = list(map(option_row, options))
+    for title, group in SHARED_OPTIONS.items():
+        if (shared := set(map(option_row, group))) <= set(rows):
+            link = f"[{title}](#{title.lower().replace(' ', '-')})"
+            rows = [*(row for row in rows if row not in shared), (link, "As above.")]
+    if rows:
+        yield table(["Option", "Meaning"], rows)
     for name in children:
         child = command.get_command(context, name)
         yield from command_sections(child, click.Context(child, context, name))
@@ -49,6 +67,8 @@ def option_row(option: click.Option) -> tuple[str, str]:
 
 
 def hook_sections() -> Iterator[str]:
+    yield "### Shared checks"
+    yield table(["Check", "Rule"], ((f"`{name}`", rule) for name, rule in SHARED_CHECKS.items()))
     yield "## Roles"
     yield table(
         ["Role", "Hook", "Base class", "Purpose"],
@@ -64,11 +84,11 @@ def hook_sections() -> Iterator[str]:
             if extension.__module__ == contracts.__name__:
                 yield f"#### {extension.__name__}"
                 yield from members(extension)
-        checks = (
-            check for check in TRIALS[contract.role].checks() if check.name not in ("declaration", "methods")
-        )
-        if rows := [(f"`{check.name}`", check.method.__doc__) for check in checks]:
+        rules = {check.name: check.method.__doc__ for check in TRIALS[contract.role].checks()}
+        shared = [name for name, rule in rules.items() if SHARED_CHECKS.get(name) == rule]
+        if rows := [(f"`{name}`", rule) for name, rule in rules.items() if name not in shared]:
             yield table(["Check", "Rule"], rows)
+        yield f"[Shared checks](#shared-checks): {', '.join(f'`{name}`' for name in shared)}."
 
 
 def members(contract: type) -> Iterator[str]:
@@ -95,10 +115,9 @@ def members(contract: type) -> Iterator[str]:
 
 def pages() -> dict[Path, str]:
     """What each page should hold."""
+    commands = command_sections(main, click.Context(main, info_name="palace"))
     sections = {
-        Path(__file__).with_name("command.md"): command_sections(
-            main, click.Context(main, info_name="palace")
-        ),
+        Path(__file__).with_name("command.md"): [*option_sections(), *commands],
         Path(__file__).with_name("hooks.md"): hook_sections(),
     }
     return {
