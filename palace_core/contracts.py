@@ -1,6 +1,6 @@
 """What each role of plugin has to do. `palace_core.plugin.Plugin` has the rules that they share.
 
-Data flows one way: samples -> diagrams -> blocks of vectors -> kernel -> scores. A *block* is one named
+The stages are: samples -> diagrams -> blocks of vectors -> kernel -> scores. A *block* is one named
 diagram of one filtration, such as H1 of `alpha`. The engine fits a fresh copy of a plugin on training data
 only, and no method may change its arguments. Classes are numbered from 0.
 """
@@ -127,7 +127,7 @@ class Kernel(Plugin):
         raise NotImplementedError
 
     def feature_map(self, samples: Any) -> Floats | None:
-        """Vectors whose inner products are the kernel, if it has a short such map for these samples."""
+        """Vectors whose inner products are the kernel, if it has short ones. The engine calls only `gram`."""
         return None
 
 
@@ -365,11 +365,14 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
 
+Step = Callable[[str, Callable[[], Any]], Any]
+
+
 class Experiment(Plugin):
     """A published or stated table, made by one command."""
 
     role = "experiment"
 
-    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+    def run(self, quick: bool, n_jobs: int, step: Step) -> list[Table]:
         """`step(key, compute)` keeps `compute`'s JSON outcome, so that an interrupted run resumes."""
         raise NotImplementedError

@@ -1,10 +1,12 @@
 """Base classes that turn a function on a graph's nodes or edges into a filtration.
 
-class Leaves(NodeFiltration):
-    name = "leaves"
+A whole one:
 
-    def node_values(self, graph):
-        return graph.degrees() == 1
+    class Leaves(NodeFiltration):
+        name = "leaves"
+
+        def node_values(self, graph):
+            return graph.degrees() == 1
 """
 
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The one level of parallelism, through joblib. Work that is handed out runs with `n_jobs=1` inside."""
+"""Parallel maps, on joblib. They never nest: work that is handed out runs with `n_jobs=1` inside."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor

@@ -32,6 +32,11 @@ def instantiate(cls: type[Plugin], settings: str) -> list[Any]:
     return [cls(**dict(zip(choices, values, strict=True))) for values in product(*choices.values())]
 
 
+def with_option(spec: str, setting: str) -> str:
+    """The spec with one more `key=value`, which each member of `a+b` gets."""
+    return "+".join(f"{one}{',' if ':' in one else ':'}{setting}" for one in spec.split("+"))
+
+
 def _alternatives(hint: Any) -> list[Any]:
     """The types and literal values that an annotation allows, and that a spec can write."""
     if get_origin(hint) is Literal:

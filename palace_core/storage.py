@@ -1,4 +1,4 @@
-"""The model file: a zip of one JSON document and NumPy arrays. Opening it runs no code from it."""
+"""The model file: a zip of one JSON document and NumPy arrays. Nothing in it is ever executed."""
 
 import io
 import json
@@ -24,6 +24,9 @@ from palace_core.record import Record
 FORMAT = 1
 DOCUMENT = "palace.json"
 MAX_DOCUMENT_BYTES = 256 * 2**20
+# How damage shows: in the zip and its arrays, and in the document.
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError)
+_MALFORMED = (LookupError, ValueError, TypeError, AttributeError)
 
 
 def save(value: Any, path: str | os.PathLike[str]) -> None:
@@ -200,17 +203,5 @@ def _read(file: IO[bytes], plugins: Iterable[Any], name: str) -> Any:
             return _Decoder(archive, plugins, document["providers"]).decode(document["content"])
     except PalaceError:
         raise
-    except (zipfile.BadZipFile, zlib.error, *_MALFORMED) as error:
+    except (*_UNREADABLE, *_MALFORMED) as error:
         raise PalaceError(f"{name} is damaged or is not a PALACE model ({error!r})") from error
-
-
-_MALFORMED = (
-    LookupError,
-    ValueError,
-    TypeError,
-    AttributeError,
-    EOFError,
-    OSError,
-    RuntimeError,
-    MemoryError,
-)

@@ -8,7 +8,7 @@ from palace_core.record import Record
 
 
 class Guarantee(Record):
-    """With probability `confidence` over the training data, at most `risk` of certified labels are wrong.
+    """The error among certified labels is at most `risk`, for a share `confidence` of all training sets.
 
     With `per_class` that holds for all predicted classes at once, and sets cover each true class.
     """

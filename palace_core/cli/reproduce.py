@@ -68,14 +68,14 @@ class _Steps:
         import joblib
 
         from palace_core.catalog import installed
-        from palace_core.engine.cache import _code_stamp
+        from palace_core.engine.cache import code_stamp
 
         packages = {"palace_core", *(e.plugin.__module__.partition(".")[0] for e in installed().entries)}
         identity = (
             experiment.spec(),
             quick,
             sorted({f"{entry.provider} {entry.version}" for entry in installed().entries}),
-            [_code_stamp(package) for package in sorted(packages)],
+            [code_stamp(package) for package in sorted(packages)],
             [version(library) for library in LIBRARIES],
         )
         self.folder = home() / "experiments" / joblib.hash(_dumps(identity), hash_name="sha1")

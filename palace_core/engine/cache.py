@@ -91,7 +91,7 @@ def _digest(plugins: Sequence[Plugin], key: Any) -> str | None:
     try:
         if any(_edited(package, int(time.monotonic())) for package in packages):
             return None
-        return joblib.hash((key, repr((versions, list(map(_code_stamp, packages))))), hash_name="sha1")
+        return joblib.hash((key, repr((versions, list(map(code_stamp, packages))))), hash_name="sha1")
     except Exception:  # a plugin's samples or options need not pickle
         return None
 
@@ -104,7 +104,7 @@ def _source_files(package: str) -> list[Path]:
 
 
 @cache
-def _code_stamp(package: str) -> str:
+def code_stamp(package: str) -> str:
     """Changes when a package's source does, since authors edit plugins without raising the version."""
     return joblib.hash([file.read_bytes() for file in _source_files(package)])
 

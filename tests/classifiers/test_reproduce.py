@@ -16,7 +16,7 @@ def palace(*words):
 
 def tables_of(outcome):
     assert outcome.exit_code == 0, outcome.output
-    return json.loads(outcome.stdout[outcome.stdout.index("{") :])["tables"]  # older click mixes in stderr
+    return json.loads(outcome.stdout)["tables"]
 
 
 @pytest.mark.parametrize("name", [experiment.name for experiment in palace_experiments()])
@@ -72,7 +72,7 @@ def test_steps_are_never_stale(squares, change, monkeypatch, tmp_path):
     if change == "library":
         monkeypatch.setattr(reproduce, "version", lambda library: "99")
     if change == "source":
-        monkeypatch.setattr("palace_core.engine.cache._code_stamp", lambda package: "edited")
+        monkeypatch.setattr("palace_core.engine.cache.code_stamp", lambda package: "edited")
     for path in (tmp_path / "palace-home").rglob("*.json") if change == "damage" else []:
         path.write_bytes(b"")
     words = {"mode": ["squares", "--quick"], "option": ["squares:shift=1"], "fresh": ["squares", "--fresh"]}

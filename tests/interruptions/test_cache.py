@@ -72,7 +72,7 @@ def test_a_new_version_or_changed_code_is_a_miss(monkeypatch):
     newer = replace(installed().entry_of(Precomputed), version="99")
     monkeypatch.setattr(installed(), "entry_of", lambda cls: newer)
     assert [is_hit(1), is_hit(1)] == [False, True]
-    monkeypatch.setattr(cache, "_code_stamp", lambda package: "edited")
+    monkeypatch.setattr(cache, "code_stamp", lambda package: "edited")
     assert [is_hit(1), is_hit(1)] == [False, True]
 
 

@@ -1,4 +1,4 @@
-"""Kernel ridge regression on ±1 for each pair of classes."""
+"""Blocks that regress a pair's labels, as ±1, on the kernel under a ridge penalty."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import ClassVar, TypeVar

@@ -1,13 +1,11 @@
 """The landmark budget: what sampling saves over a grid when the bars fill only a part of the frame."""
 
-from collections.abc import Callable
 from functools import cache, partial
 from itertools import count
-from typing import Any
 
 import numpy as np
 
-from palace_core.contracts import Experiment, Table
+from palace_core.contracts import Experiment, Step, Table
 from palace_core.data import Bars
 from palace_core.landmarks.cover import covering_radius, diameter, frame
 from palace_core.landmarks.sampling import farthest_bars
@@ -24,7 +22,7 @@ class Budget(Experiment):
 
     name = "budget"
 
-    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+    def run(self, quick: bool, n_jobs: int, step: Step) -> list[Table]:
         holes = cache(partial(annuli_holes, n_jobs))
 
         def measure(concentration: int) -> tuple[int, int]:

@@ -1,12 +1,11 @@
 """How often the paper's centroid certificate fires, and how often its distortion theorem applies."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from palace_core.contracts import Experiment, Table
+from palace_core.contracts import Experiment, Step, Table
 from palace_core.data import Clouds, Dataset
 from palace_plugins.experiments.graphs import ACCURACIES, GENERATED, ringed_trees
 from palace_plugins.experiments.paper_folds import percent
@@ -34,7 +33,7 @@ class Certificates(Experiment):
 
     name = "certificates"
 
-    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+    def run(self, quick: bool, n_jobs: int, step: Step) -> list[Table]:
         names = [GENERATED, RINGS] if quick else [ORBIT, *ACCURACIES, RINGS]
         found = {name: step(name, partial(_measured, name, quick, n_jobs)) for name in names}
         return [_firing(found), _ratios(found), _shares(found)]

@@ -4,14 +4,14 @@ Each candidate of the pool is embedded once a fold. Its Gram matrix serves every
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
 from palace_core.catalog import installed
-from palace_core.contracts import Experiment, Table
+from palace_core.contracts import Experiment, Step, Table
 from palace_core.data import Dataset, Graphs, offsets_of
 from palace_core.folds import hold_out
 from palace_core.parallel import spread
@@ -65,9 +65,7 @@ class OverThePool(Experiment):
         self.require("repeats", 1 <= self.repeats <= 100, "from 1 to 100")
         self.require("screen", self.screen is None or self.screen >= 20, "at least 20, or none")
 
-    def results(
-        self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any], pickers: Sequence[str]
-    ) -> Results:
+    def results(self, quick: bool, n_jobs: int, step: Step, pickers: Sequence[str]) -> Results:
         results = {}
         for name in [GENERATED] if quick else [self.dataset] if self.dataset else self.datasets:
             data, count = (ringed_trees(), QUICK_FOLDS) if quick else (name, FOLDS)
@@ -120,7 +118,7 @@ class GraphTable(OverThePool):
     name = "graphs"
     datasets = tuple(ACCURACIES)
 
-    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+    def run(self, quick: bool, n_jobs: int, step: Step) -> list[Table]:
         results = self.results(quick, n_jobs, step, PICKERS)
         rows = {name: _row(name, folds) for name, folds in results.items()}
         if rows.keys() >= set(NINE):
@@ -144,7 +142,7 @@ class Selectors(OverThePool):
     name = "selectors"
     datasets = CHEMICAL
 
-    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+    def run(self, quick: bool, n_jobs: int, step: Step) -> list[Table]:
         return [self.correlations(self.results(quick, n_jobs, step, pickers=()))]
 
 

@@ -1,16 +1,16 @@
 """Domain inflation: one far bar that says nothing of the class stretches the frame of the diagrams."""
 
-from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 from palace_core.arrays import Array, Floats, Ints
-from palace_core.contracts import Experiment, Strategy, Table
+from palace_core.contracts import Experiment, Step, Strategy, Table
 from palace_core.data import Bars, Dataset, Diagrams
 from palace_core.landmarks.configuration import Configuration
 from palace_core.landmarks.cover import resolve_tau
+from palace_plugins.experiments.paper_folds import percent
 from palace_plugins.strategies.grid import Grid
 from palace_plugins.strategies.sampled import FarthestPoints, Multiscale
 
@@ -38,7 +38,7 @@ class Inflation(Experiment):
 
     name = "inflation"
 
-    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+    def run(self, quick: bool, n_jobs: int, step: Step) -> list[Table]:
         holes, folds = cache(partial(annuli_holes, n_jobs)), 3 if quick else 10
 
         def accuracies(length: int, drawn: bool) -> dict[str, float]:
@@ -93,4 +93,4 @@ def _accuracies(bars: Bars, labels: Array, folds: int, n_jobs: int) -> dict[str,
 
 
 def _percent(shares: dict[str, float]) -> dict[str, float]:
-    return {name: round(100 * share, 1) for name, share in shares.items()}
+    return {name: percent(share) for name, share in shares.items()}

@@ -1,12 +1,10 @@
 """The paper's result on Orbit5k."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from palace_core.contracts import Experiment, Table
+from palace_core.contracts import Experiment, Step, Table
 from palace_plugins.experiments.paper_folds import FOLDS, QUICK_FOLDS, OuterFold, outer_folds, percent
 
 AUTHORS = {"additive": (90.9, 1.2), "linear": (None, None)}
@@ -23,7 +21,7 @@ class Orbit(Experiment):
 
     name = "orbit5k"
 
-    def run(self, quick: bool, n_jobs: int, step: Callable[[str, Callable[[], Any]], Any]) -> list[Table]:
+    def run(self, quick: bool, n_jobs: int, step: Step) -> list[Table]:
         dataset, count = ("orbit5k:size=100,points=200", QUICK_FOLDS) if quick else ("orbit5k", FOLDS)
         folds = outer_folds(dataset, count, n_jobs)
         done = [step(f"Fold {at} of {count}", partial(_accuracies, fold)) for at, fold in enumerate(folds, 1)]

@@ -13,7 +13,7 @@ import numpy as np
 
 import palace_core
 from palace_core.arrays import Array, Floats, Ints
-from palace_core.contracts import Experiment, Table
+from palace_core.contracts import Experiment, Step, Table
 from palace_core.folds import Split, cross_validation
 from palace_plugins.classifiers import voting
 from palace_plugins.classifiers.blocks import Blocks
@@ -21,7 +21,6 @@ from palace_plugins.classifiers.blocks import Blocks
 if TYPE_CHECKING:
     from palace_core.classifier import PalaceClassifier
 
-Step = Callable[[str, Callable[[], Any]], Any]
 SEED = 0
 NETWORKS = {
     "compressed": "pairwise, compressed",

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from palace_core.contracts import Preset, Recipe
 from palace_core.data import Batch, Clouds, Graphs
+from palace_core.specs import with_option
 
 STAGES = Recipe(
     vectorizer="landmarks:bars=100",
@@ -58,7 +59,7 @@ class Default(Preset):
 
 def by_kind(spec: str) -> str:
     """The graph filtration with a block for each kind of bar."""
-    return f"{spec}{',' if ':' in spec else ':'}persistence=kinds"
+    return with_option(spec, "persistence=kinds")
 
 
 def _for_graphs(graphs: Graphs) -> Recipe:

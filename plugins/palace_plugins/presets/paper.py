@@ -5,6 +5,7 @@ from typing import Literal
 
 from palace_core.contracts import Preset, Recipe
 from palace_core.data import Batch, Graphs
+from palace_core.specs import with_option
 
 TIMES = (0.1, 0.25, 0.5, 1, 2, 5, 10, 25, 50, 100)
 SINGLES = (
@@ -48,10 +49,7 @@ GRAPHS = replace(
 def pool(graphs: Graphs, persistence: str = "extended") -> list[str]:
     """The filtrations from which the paper picks one, as far as they apply to these graphs."""
     specs = [spec for spec in SINGLES + PAIRS if graphs.node_labels is not None or "node-label" not in spec]
-    return [
-        "+".join(f"{one}{',' if ':' in one else ':'}persistence={persistence}" for one in spec.split("+"))
-        for spec in specs
-    ]
+    return [with_option(spec, f"persistence={persistence}") for spec in specs]
 
 
 class Paper(Preset):

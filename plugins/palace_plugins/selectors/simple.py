@@ -36,7 +36,7 @@ class Fisher(Selector):
 
 
 class Distortion(Selector):
-    """τ̂/(4√K), with τ̂ the 10th percentile of the bottleneck distances of random cross-class pairs."""
+    """τ̂/(4√K), where a tenth of some random cross-class pairs lie within the bottleneck distance τ̂."""
 
     name = "distortion"
 

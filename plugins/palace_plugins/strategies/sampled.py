@@ -42,7 +42,7 @@ class Sampled(Budgeted):
 
 
 class Multiscale(Sampled):
-    """Farthest-point sampling from the diagonal outwards: early landmarks are wide, late ones fine."""
+    """Farthest-point sampling from the diagonal outwards, with radii that shrink as it goes on."""
 
     name = "multiscale"
 

@@ -9,7 +9,7 @@ from palace_registry.readers.graphs import EdgeList, GraphML
 from palace_registry.readers.matrices import TextDiagram, TextDistances
 from palace_registry.readers.meshes import Off, Ply
 from palace_registry.readers.stacks import Stack
-from palace_registry.readers.tables import Tables
+from palace_registry.readers.table_layout import Tables
 from palace_registry.readers.tu import TULayout
 
 

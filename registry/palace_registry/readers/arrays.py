@@ -102,6 +102,5 @@ class ArrayDiagram(Reader):
         arrays = arrays_of(content)
         if UNNAMED in arrays or options.columns or any(a.shape[1:] == (3,) for a in arrays.values()):
             return main_array(arrays, options)
-        return {
-            key.replace("arr_", "H"): bars for key, bars in arrays.items()
-        }  # as np.savez(*diagrams) names them
+        # np.savez(path, *diagrams) calls them arr_0, arr_1 and so on.
+        return {key.replace("arr_", "H"): bars for key, bars in arrays.items()}

@@ -163,9 +163,8 @@ def _above_numbers(text: str, rows: list[Row], separator: str) -> Dialect:
             raise PalaceError(f"it has no row of numbers; line {data[-1].line} is {_shown(data[-1])}")
         return Dialect(separator, data[0].cells if data else None, [])
     below = [row for row in data if row.line >= first.line]
-    if first.cells[0] == "" and first.cells[1:] == [
-        str(name) for name in range(max(len(first.cells) - 1, 2))
-    ]:
+    numbered = [str(name) for name in range(max(len(first.cells) - 1, 2))]
+    if first.cells == ["", *numbered]:
         return headed(text, Dialect(separator, None, below))  # as pandas writes an array
     width = len(data[-1].cells)
     above = [row for row in data if row.line < first.line]
@@ -174,9 +173,8 @@ def _above_numbers(text: str, rows: list[Row], separator: str) -> Dialect:
         return Dialect(separator, max(reversed(wide), key=lambda row: len(set(row.cells))).cells, below)
     adjacent = above and above[-1].line == first.line - 1 and len(above[-1].cells) > 1
     if adjacent and (separator != SPACES or text[above[-1].start] == '"'):
-        return Dialect(
-            separator, above[-1].cells, below
-        )  # R's, or too few or many names, which reading reports
+        # R's header, which is one name short, or one of the wrong width, which reading reports.
+        return Dialect(separator, above[-1].cells, below)
     comments = [row for row in rows if row.comment and row.line < first.line and len(row.cells) == width]
     named = comments and {"x", "birth"} & {cell.lower() for cell in comments[-1].cells}
     return Dialect(separator, comments[-1].cells if named else None, below)

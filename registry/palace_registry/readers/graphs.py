@@ -73,15 +73,7 @@ def _edge_table(content: bytes, options: ReadOptions, spreadsheet: bool) -> Deli
 def _recurs(table: Delimited, cells: list[str]) -> bool:
     """Whether these are nodes that other edges meet too, and so no header."""
     _, ends = table.read(texts=range(min(len(table.names), 2)))
-    return (
-        sum(
-            int((end.codes == end.values.index(c)).sum())
-            for end in ends
-            for c in cells[:2]
-            if c in end.values
-        )
-        > 2
-    )
+    return sum(int(np.count_nonzero(end.holds(cell))) for end in ends for cell in cells[:2]) > 2
 
 
 def _named_ends(table: Delimited) -> list[int]:

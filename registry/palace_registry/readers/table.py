@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from palace_core.arrays import Array, Floats, Ints
+from palace_core.arrays import Array, Bools, Floats, Ints
 from palace_core.errors import PalaceError
 
 SHOWN_COLUMNS = 12
@@ -32,8 +32,12 @@ class Texts(NamedTuple):
         merged = Texts.of(unicodedata.normalize("NFC", value.strip()) for value in self.values)
         return Texts(merged.values, merged.codes[self.codes])
 
+    def holds(self, value: str) -> Bools:
+        """Which rows have this value."""
+        return self.codes == (self.values.index(value) if value in self.values else -1)
+
     def first_row(self, value: str) -> int:
-        return int(np.argmax(self.codes == self.values.index(value)))
+        return int(self.holds(value).argmax())
 
     def array(self) -> Array:
         return np.array(self.values)[self.codes]
@@ -50,11 +54,9 @@ class Table:
     ) -> tuple[Floats, list[Texts]]:
         """Some columns as one (rows, columns) array, with no NaN, and others as text."""
         values, columns = self._read(list(numbers), list(texts))
-        if (
-            not np.isfinite(values).all()
-            and (bad := np.isnan(values) if infinite else ~np.isfinite(values)).any()
-        ):
-            row, column = np.argwhere(bad)[0]
+        valid = ~np.isnan(values) if infinite else np.isfinite(values)
+        if not valid.all():
+            row, column = np.argwhere(~valid)[0]
             value = "missing or NaN" if np.isnan(values[row, column]) else "infinite"
             raise PalaceError(f"{self.cell(row, numbers[column])} is {value}")
         columns = [column.cleaned() for column in columns]

@@ -37,7 +37,7 @@ class Density(ShapeFiltration):
 
 
 class Sweep(ShapeFiltration):
-    """Where each hole is, as well as its size: a function of the points plus s times the alpha radius."""
+    """Holes by place and size: a function of the points plus s times the alpha radius."""
 
     name = "sweep"
 
