@@ -27,8 +27,8 @@ class PalaceClassifier(ClassifierMixin, BaseEstimator):
     Each stage is a spec such as `"heat-kernel:t=10"` or a plugin object, and replaces that part of `preset`.
     `filtration` and `channel` also take lists, and `"none"`. `input` says what bare arrays are, if not clouds.
 
-    With probability `confidence` over the training data, at most `risk` of the certified predictions are
-    wrong; with `per_class`, that holds within each predicted class. `risk=None` certifies nothing.
+    Certified predictions err at a rate of `risk` or less, unless the training set was among the unluckiest
+    1 - `confidence`. `per_class` promises that for each predicted class; `risk=None` certifies nothing.
 
     After `fit`: `classes_`; `recipe_`, the specs of what took part; `guarantee_`, what is promised, with any class
     mix that it assumes; `model_`, all that was learnt.

@@ -126,10 +126,6 @@ class Kernel(Plugin):
         """A new (len(left), len(right)) array. `left is right` for the training matrix."""
         raise NotImplementedError
 
-    def feature_map(self, samples: Any) -> Floats | None:
-        """Vectors whose inner products are the kernel, if it has short ones. The engine calls only `gram`."""
-        return None
-
 
 class Channel(Plugin):
     """A kernel on the samples themselves, mixed with the diagrams' kernel."""

@@ -10,8 +10,7 @@ from palace_core.arrays import Floats
 from palace_core.catalog import installed
 from palace_core.classifier import seed_of
 from palace_core.data import Diagrams
-from palace_core.engine.diagrams import diagrams_of, expand_sources
-from palace_core.engine.planning import PREVIEW_ROWS
+from palace_core.engine.diagrams import PREVIEW_ROWS, diagrams_of, expand_sources
 from palace_core.engine.preparation import prepare
 from palace_core.engine.representation import Block
 from palace_core.engine.samples import as_batch, coded

@@ -10,7 +10,6 @@ from palace_core.conformance import examples
 from palace_core.conformance.topology import KindsTrial
 from palace_core.conformance.trial import (
     Case,
-    Inapplicable,
     SampleTrial,
     check,
     expect,
@@ -139,16 +138,6 @@ class KernelTrial(GramTrial):
         rows = self.operand(kernel, *training)
         kernel.fit(rows, 0)
         return kernel, rows
-
-    @check("feature-map", "Make `feature_map` and `gram` agree, or return None from `feature_map`.")
-    def feature_map(self) -> None:
-        """The inner products of its feature map, if it has one, are the kernel."""
-        if not self.overrides("feature_map"):
-            raise Inapplicable
-        for _, (kernel, training) in self.fitted(self.cases()):
-            if (features := kernel.feature_map(training)) is not None:
-                same = agree(kernel.gram(training, training), features @ features.T, 10 * ROUNDING)
-                expect(same, "the features' inner products differ from `gram`")
 
 
 class ChannelTrial(KindsTrial, GramTrial):

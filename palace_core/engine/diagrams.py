@@ -17,6 +17,9 @@ from palace_core.errors import PalaceError, SampleError
 from palace_core.plugin import Plugin
 from palace_core.record import Record
 
+PREVIEW_ROWS = 1000
+"""How many of the fit rows a preset or a family of filtrations looks at."""
+
 
 class Source(Record):
     """One filtration, or several (`a+b`) whose bars are pooled part by part."""
@@ -95,7 +98,7 @@ def compute_diagrams(samples: Any, filtration: Any, input: str | None = None, n_
     An essential bar dies at inf. Where `filtration` stands for several, the keys are as in "alpha/H1".
     """
     batch, _ = as_batch(samples, input)
-    return diagrams_of(batch, expand_sources(filtration, batch[:5000].load()), n_jobs)
+    return diagrams_of(batch, expand_sources(filtration, batch[:PREVIEW_ROWS].load()), n_jobs)
 
 
 def diagrams_of(batch: Batch, sources: Sequence[Source], n_jobs: int) -> Diagrams:

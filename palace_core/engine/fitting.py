@@ -13,7 +13,7 @@ from palace_core.engine.calibration import calibrate
 from palace_core.engine.extraction import Store
 from palace_core.engine.learning import Learner, Trial
 from palace_core.engine.model import CALIBRATION, FIT, SPARE, Model, Rows, nearest, signals_of
-from palace_core.engine.planning import Plan, Settings, at, plan
+from palace_core.engine.planning import Plan, Settings, groups_of, plan
 from palace_core.engine.representation import Encoded
 from palace_core.engine.samples import as_batch, coded, coded_labels
 from palace_core.engine.streaming import fit_streaming, split_for_streaming
@@ -66,7 +66,7 @@ def learner_for(problem: Problem, planned: Plan, n_jobs: int, rows: Ints | None 
     rows = planned.fit_rows if rows is None else rows
     labels = np.unique(problem.labels[rows], return_inverse=True)[1]
     extracted = problem.store.extract(planned.extractor, rows, n_jobs)
-    return Learner(planned, extracted, labels, at(problem.groups, rows), n_jobs)
+    return Learner(planned, extracted, labels, groups_of(problem.groups, rows), n_jobs)
 
 
 def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
@@ -94,7 +94,7 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
     head = replace(head, classes=known)  # type: ignore[type-var]
     wide = np.full((len(scored), n_classes), ABSENT)
     wide[:, known] = scores
-    each = _one_of_each(at(problem.groups, scored), len(scored), planned.settings.seed)
+    each = _one_of_each(groups_of(problem.groups, scored), len(scored), planned.settings.seed)
     held_out = Evidence(wide[each], problem.labels[scored[each]], novel[each])
 
     # From here on nothing that the head or the novelty rule depends on may change.
@@ -132,7 +132,9 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
             model.reference.take(np.arange(len(anchors), len(reference)))
         )
         whole = np.block([[gram, cross.T], [cross, model.representation.gram(operands, operands)]])
-        training = Training(whole, model.rows.labels, at(problem.groups, reference), model.seed, n_jobs)
+        training = Training(
+            whole, model.rows.labels, groups_of(problem.groups, reference), model.seed, n_jobs
+        )
         model.final = head.refitted(training, n_classes)
     return model
 

@@ -16,7 +16,7 @@ from palace_core.engine.calibration import calibrate
 from palace_core.engine.classes import ClassMix, declared_shares, position_of, with_label
 from palace_core.engine.head import Head
 from palace_core.engine.model import CALIBRATION, FIT, SPARE, Model, Rows, nearest, signals_of
-from palace_core.engine.planning import GRAM_COPIES, at
+from palace_core.engine.planning import GRAM_COPIES, groups_of
 from palace_core.engine.representation import Encoded
 from palace_core.engine.samples import as_batch, coded
 from palace_core.environment import memory_bytes
@@ -128,17 +128,13 @@ def _gram(model: Model) -> Floats:
     return model.representation.gram(operands, operands)
 
 
-def _units(rows: Rows, which: Ints) -> Ints | None:
-    return None if rows.groups is None else np.unique(rows.groups[which], return_inverse=True)[1]
-
-
 def _grown(model: Model, head: Head, new_rows: Ints, gram: Floats, n_jobs: int) -> Head:
     columns = np.concatenate([head.columns, new_rows])
     grown = Head(
         deepcopy(head.classifier), columns, np.append(head.classes, len(model.classes) - 1), head.components
     )
     training = Training(
-        gram[columns], model.rows.labels[columns], _units(model.rows, columns), model.seed, n_jobs
+        gram[columns], model.rows.labels[columns], groups_of(model.rows.groups, columns), model.seed, n_jobs
     )
     with blaming(grown.classifier):
         grown.classifier.add_class(grown.localised(training))
@@ -149,7 +145,7 @@ def _recalibrated(model: Model, gram: Floats, mix: Floats | None) -> Model:
     rows = model.rows
     rows.norms = gram.diagonal().copy()
     fit = np.flatnonzero(rows.parts == FIT)
-    units = _units(rows, fit)
+    units = groups_of(rows.groups, fit)
     rows.signals[:, 0] = nearest(gram, rows.norms, np.where(rows.parts == FIT, rows.norms, np.inf))
     rows.signals[fit, 0] = nearest(
         gram[np.ix_(fit, fit)],
@@ -183,7 +179,7 @@ def _placed(model: Model, groups: Any, count: int, calibrates: bool) -> tuple[Ar
         units = len(old.labels) if old.groups is None else len(np.unique(old.groups))
         share = float(np.clip(np.sum(old.parts == CALIBRATION) / units, USUAL_SHARE, LARGEST_SHARE))
         rng = np.random.default_rng([model.seed, len(old.labels)])
-        fit, calibration = split_calibration(len(fresh), at(codes, fresh), model.guarantee, rng, share)
+        fit, calibration = split_calibration(len(fresh), groups_of(codes, fresh), model.guarantee, rng, share)
         parts[fresh[fit]], parts[fresh[calibration]] = FIT, CALIBRATION
     else:
         parts[fresh] = FIT

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from palace_core.arrays import Ints
+from palace_core.arrays import Array, Ints
 from palace_core.catalog import installed
 from palace_core.certificates import Guarantee, split_calibration
 from palace_core.contracts import (
@@ -22,7 +22,7 @@ from palace_core.contracts import (
 )
 from palace_core.data import Batch
 from palace_core.engine.blame import blaming, renumbering
-from palace_core.engine.diagrams import Source, as_list, expand_sources
+from palace_core.engine.diagrams import PREVIEW_ROWS, Source, as_list, expand_sources
 from palace_core.engine.extraction import Extractor
 from palace_core.environment import memory_bytes
 from palace_core.errors import PalaceError
@@ -31,8 +31,6 @@ from palace_core.plugin import Plugin
 EXACT_ROWS = 6000
 """With more fit rows than this, a classifier that can stream does, and no n x n matrix is made."""
 GRAM_COPIES = 4
-PREVIEW_ROWS = 1000
-"""How many of the fit rows a preset or a family of filtrations looks at."""
 
 
 @dataclass(frozen=True)
@@ -175,11 +173,11 @@ def split_rows(
     """The fit rows and the calibration rows."""
     if guarantee is None:
         return rows, rows[:0]
-    fit, calibration = split_calibration(len(rows), at(groups, rows), guarantee, rng)
+    fit, calibration = split_calibration(len(rows), groups_of(groups, rows), guarantee, rng)
     return rows[fit], rows[calibration]
 
 
-def at(groups: Ints | None, rows: Ints) -> Ints | None:
+def groups_of(groups: Array | None, rows: Ints) -> Ints | None:
     """The groups of some rows, numbered from 0."""
     return None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
 

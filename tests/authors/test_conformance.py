@@ -159,7 +159,6 @@ FAULTS = {
         *GRAM_FAULTS,
         ("inputs-unchanged", {"fit": spoiling(np.asarray)}),
         ("degenerate-input", {"gram": lambda gram, left, right: gram(left, right) / right.std()}),
-        ("feature-map", {"feature_map": lambda _, vectors: vectors}),
     ],
     "channel": [
         *GRAM_FAULTS,

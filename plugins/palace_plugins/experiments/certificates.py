@@ -49,12 +49,13 @@ def rings(count: int, seed: int = 0) -> Dataset:
 
 
 def _measured(name: str, quick: bool, n_jobs: int) -> dict[str, Any]:
-    from palace_core import evaluate, load_dataset
+    from palace_core import evaluate
     from palace_core.audit import audit
     from palace_core.certificates.centroid import centroid_certificate
+    from palace_plugins.experiments.paper_folds import load_tu
 
     generators = {RINGS: partial(rings, 2400 if quick else 4000), GENERATED: partial(ringed_trees, 200)}
-    data = generators[name]() if name in generators else load_dataset(name)
+    data = generators[name]() if name in generators else load_tu(name)
     recipe: dict[str, Any] = {"preset": "paper", "classifier": "pairwise-ridge"} | RECIPES.get(
         name, GRAPH_RECIPE
     )

@@ -35,8 +35,13 @@ class Pairwise(Experiment):
     name = "pairwise"
 
     def run(self, quick: bool, n_jobs: int, step: Step) -> list[Table]:
-        shapes = _Shapes(quick, n_jobs)
-        return [_digits(quick, n_jobs, step), shapes.growth(step), shapes.cost(step), _firing(quick)]
+        from palace_core.loading import local_archive
+
+        growing = [Table("mpeg7", [], ["Left out: it cannot be fetched, and PALACE_DATA has no mpeg7.zip."])]
+        if local_archive("mpeg7"):
+            shapes = _Shapes(quick, n_jobs)
+            growing = [shapes.growth(step), shapes.cost(step)]
+        return [_digits(quick, n_jobs, step), *growing, _firing(quick)]
 
 
 def _digits(quick: bool, n_jobs: int, step: Step) -> Table:
@@ -60,7 +65,7 @@ def _digits(quick: bool, n_jobs: int, step: Step) -> Table:
                 "accuracy on the rest %": 100 * right[~abstains].mean(),
             }
         )
-    note = "Accuracy counts the fallback's label where the network abstains. The target is 98%."
+    note = "Accuracy counts the fallback's label where the network abstains."
     return Table(f"scikit-learn's digits, neural blocks, {len(splits)} folds", rows, [note])
 
 
@@ -115,15 +120,13 @@ class _Shapes:
                 {"model": title, "accuracy %": 100 * np.mean(accuracies), "±": 100 * np.std(accuracies)}
             )
         gap = rows[0]["accuracy %"] - rows[1]["accuracy %"]
-        note = f"Growing costs {gap:.1f} points; the target is at most 2. There is no calibration part."
+        note = f"Growing costs {gap:.1f} points. There is no calibration part."
         return Table(f"mpeg7, default recipe, normalised, {len(splits)} folds", rows, [note])
 
     def cost(self, step: Step) -> Table:
         adding, fitting = step("mpeg7, the time of the last class", self._seconds)
         row = {"adding, s": adding, "fitting again, s": fitting, "ratio": fitting / adding}
-        note = (
-            "The faster of two runs, with a certificate and with the cache of diagrams off. The target is 10."
-        )
+        note = "The faster of two runs, with a certificate and with the cache of diagrams off."
         return Table(f"Adding class {self.n_classes}", [row], [note])
 
     def _accuracy(self, first: int, train: Ints, test: Ints) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from palace_core import load_dataset
 from palace_core.arrays import Ints
+from palace_core.catalog import installed
 from palace_core.data import Dataset
 from palace_core.engine.fitting import Problem, learner_for
 from palace_core.engine.learning import Learner, Trial
@@ -43,7 +44,7 @@ class OuterFold:
 def outer_folds(
     dataset: str | Dataset, count: int, n_jobs: int, repeats: int = 1, preset: str = "paper"
 ) -> list[OuterFold]:
-    data = load_dataset(dataset) if isinstance(dataset, str) else dataset
+    data = load_tu(dataset) if isinstance(dataset, str) else dataset
     problem = Problem.of(data.samples, data.labels)
     return [
         OuterFold(problem, train, test, preset, seed, n_jobs)
@@ -54,3 +55,8 @@ def outer_folds(
 
 def percent(share: float) -> float:
     return round(100 * float(share), 1)
+
+
+def load_tu(name: str) -> Dataset:
+    """The registry pins the smaller sets by their hashes, and knows the others only as `tu:NAME`."""
+    return load_dataset(name if installed().named("dataset", name) else f"tu:{name}")

@@ -21,9 +21,6 @@ class Linear(Kernel):
     def gram(self, left: Floats, right: Floats) -> Floats:
         return left @ right.T
 
-    def feature_map(self, samples: Floats) -> Floats:
-        return samples
-
 
 class Radial(Kernel):
     """A function of the Euclidean distance, in units in which the training vectors have total variance 1."""
