@@ -52,10 +52,10 @@ def _measured(name: str, quick: bool, n_jobs: int) -> dict[str, Any]:
     from palace_core import evaluate
     from palace_core.audit import audit
     from palace_core.certificates.centroid import centroid_certificate
-    from palace_plugins.experiments.paper_folds import load_tu
+    from palace_plugins.experiments.paper_folds import load_named
 
     generators = {RINGS: partial(rings, 2400 if quick else 4000), GENERATED: partial(ringed_trees, 200)}
-    data = generators[name]() if name in generators else load_tu(name)
+    data = generators[name]() if name in generators else load_named(name)
     recipe: dict[str, Any] = {"preset": "paper", "classifier": "pairwise-ridge"} | RECIPES.get(
         name, GRAPH_RECIPE
     )

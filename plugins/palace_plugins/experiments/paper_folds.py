@@ -44,7 +44,7 @@ class OuterFold:
 def outer_folds(
     dataset: str | Dataset, count: int, n_jobs: int, repeats: int = 1, preset: str = "paper"
 ) -> list[OuterFold]:
-    data = load_tu(dataset) if isinstance(dataset, str) else dataset
+    data = load_named(dataset) if isinstance(dataset, str) else dataset
     problem = Problem.of(data.samples, data.labels)
     return [
         OuterFold(problem, train, test, preset, seed, n_jobs)
@@ -57,6 +57,6 @@ def percent(share: float) -> float:
     return round(100 * float(share), 1)
 
 
-def load_tu(name: str) -> Dataset:
-    """The registry pins the smaller sets by their hashes, and knows the others only as `tu:NAME`."""
-    return load_dataset(name if installed().named("dataset", name) else f"tu:{name}")
+def load_named(spec: str) -> Dataset:
+    """The registry pins the smaller TU sets by their hashes, and knows the others only as `tu:NAME`."""
+    return load_dataset(spec if installed().named("dataset", spec.partition(":")[0]) else f"tu:{spec}")
