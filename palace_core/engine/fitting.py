@@ -125,6 +125,7 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
         certificate=None,
         notes=_silence(learner),
     )
+    del learner  # its copy of the diagrams is as large as all that follows
     cross = _admit(model, trial, problem.store, rest, n_jobs)
     calibrate(model, cross[: len(planned.calibration_rows)])
     if len(rest) and not planned.streams:
