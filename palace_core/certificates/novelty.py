@@ -1,7 +1,7 @@
 """Samples unlike any that the model was fitted on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -26,14 +26,14 @@ SLACK = np.array([0.02, 0.3, 0.1])
 
 
 def novelty_signals(
-    distance: Floats, blocks: Sequence[Bars], configurations: Sequence[Configuration | None]
+    distance: Floats, blocks: Iterable[Bars], configurations: Sequence[Configuration | None]
 ) -> Floats:
     """A row a sample: the kernel's distance to the nearest fit row, the share of bar length that no landmark
     covers, and for each block the logs of the number of bars and of their mean length, which is NaN without bars.
     """
     lengths, strays = np.zeros((2, len(distance)))
     summaries = []
-    examined = np.random.default_rng(0).permutation(len(blocks))[:BLOCKS_EXAMINED]
+    examined = np.random.default_rng(0).permutation(len(configurations))[:BLOCKS_EXAMINED]
     for at, (bars, configuration) in enumerate(zip(blocks, configurations, strict=True)):
         counts, length = bars.sizes(), np.full(len(distance), np.nan)
         length[counts > 0] = np.add.reduceat(

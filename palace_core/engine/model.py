@@ -175,5 +175,5 @@ def nearest(gram: Floats, norms: Floats, column_norms: Floats, groups: Ints | No
 
 def signals_of(representation: Representation, extracted: Extracted, distances: Floats) -> Floats:
     blocks = representation.blocks
-    bars = [block.bars(extracted.diagrams) for block in blocks]
+    bars = (block.bars(extracted.diagrams) for block in blocks)  # each is a copy, so one at a time
     return novelty_signals(distances, bars, [block.landmarks() for block in blocks])
