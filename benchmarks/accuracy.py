@@ -110,7 +110,8 @@ def ablation():
         "No channel": ["--channel", "none"],
         "Channel only": ["--filtration", "none"],
     }
-    graphs["No label diffusion"] = [*filtrations(map(default.by_kind, default.STRUCTURE)), "--channel", "wl"]
+    structural = filtrations(map(default.by_kind, default.STRUCTURE))
+    graphs["Structural filtrations and channel only"] = [*structural, "--channel", "wl"]
     for names, variants in [
         (("orbit5k:seed=1,size=1500", "mpeg7 --normalize", "dales"), clouds),
         (("PTC_MR", "DHFR", "PROTEINS", "IMDB-BINARY", "ENZYMES"), graphs),
