@@ -47,10 +47,16 @@ def protect(outputs: list[Path | None], *inputs: Any) -> None:
             raise click.UsageError(
                 f"{output} is already an input or output of this command; name another file"
             )
-        if not set(output.resolve().parents).isdisjoint(taken) and _may_hold_data(output):
-            raise click.UsageError(
-                f"{output} lies in a folder that this command reads, and may hold data; name another file"
-            )
+        if _may_hold_data(output):
+            if not set(output.resolve().parents).isdisjoint(taken):
+                raise click.UsageError(
+                    f"{output} lies in a folder that this command reads, and may hold data; name another file"
+                )
+            for table in taken:
+                if _may_hold_data(table) and output.stem.encode() in table.read_bytes():
+                    raise click.UsageError(
+                        f"{output} may be a sample that {table.name} lists; name another file"
+                    )
         taken.append(output.resolve())
 
 

@@ -162,3 +162,19 @@ def test_a_long_number_is_a_label_and_a_mix_needs_labels(tmp_path):
     assert "LABEL=SHARE" in refused(*add, "--class-mix", 0.5)
     palace(*add)
     assert PalaceClassifier.load(model).classes_.tolist() == [0, 1, long]
+
+
+def test_a_sample_that_a_table_lists_is_not_written_over(tmp_path):
+    data = written(tmp_path / "data", 20)
+    rows = [f"{path.relative_to(tmp_path)},{path.parent.name}\n" for path in sorted(data.rglob("*.csv"))]
+    (tmp_path / "files.csv").write_text("file,label\n" + "".join(rows))
+    sample, other = data / "two" / "001.csv", tmp_path / "results.csv"
+    before, words = (
+        sample.read_bytes(),
+        ["run", "--dataset", str(tmp_path / "files.csv"), "--folds", "2", *RECIPE],
+    )
+    assert "files.csv lists" in CliRunner().invoke(main, [*words, "--predictions", str(sample)]).output
+    assert sample.read_bytes() == before
+    other.write_text("old")
+    palace(*words, "--predictions", other)
+    assert len(table(other.read_text())) == 20
