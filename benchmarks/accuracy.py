@@ -13,9 +13,9 @@ import click
 import numpy as np
 
 from benchmarks.__main__ import line
+from palace_plugins.experiments.graphs import NINE
 from palace_plugins.presets import default
 
-NINE = ("MUTAG", "PTC_MR", "COX2", "DHFR", "PROTEINS", "NCI1", "NCI109", "IMDB-BINARY", "IMDB-MULTI")
 WITH_ATTRIBUTES = ("COX2", "DHFR", "PROTEINS", "ENZYMES")
 OTHERS = ("ENZYMES", "tu:DD", "tu:REDDIT-BINARY", "orbit5k", "mpeg7 --normalize", "dales")
 
@@ -65,7 +65,7 @@ def results():
         "Memory",
     )
     accuracies = {}
-    for name in NINE + OTHERS:
+    for name in (*NINE, *OTHERS):
         found = run(name, ["--repeats", "3"])
         accuracies[name], certificate = found["accuracy"], found["certificate"]
         shares = (*reversed(found["baselines"].values()), certificate["coverage"], certificate["error"])

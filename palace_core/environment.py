@@ -10,6 +10,9 @@ import platformdirs
 
 from palace_core.errors import PalaceError
 
+LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "gudhi")
+"""Those whose versions can change a result."""
+
 
 def home() -> Path:
     """The folder for downloads and caches."""

@@ -24,7 +24,7 @@ from palace_core.engine.model import Model
 from palace_core.engine.planning import Plan, Settings
 from palace_core.engine.predictions import Predictions
 from palace_core.engine.samples import as_batch, coded
-from palace_core.environment import memory_bytes
+from palace_core.environment import LIBRARIES, memory_bytes
 from palace_core.errors import PalaceError, PalaceWarning
 from palace_core.folds import Split, cross_validation, hold_out
 from palace_core.parallel import blas_limit, cores, spread
@@ -118,7 +118,7 @@ class Evaluation:
             "notes": self.notes(),
             "seconds": self.seconds,
             "versions": {"python": platform.python_version(), **providers}
-            | {name: version(name) for name in ("numpy", "scipy", "scikit-learn", "numba", "gudhi")},
+            | {name: version(name) for name in LIBRARIES},
         }
 
     def notes(self) -> list[str]:

@@ -14,14 +14,12 @@ import click
 from palace_core import progress
 from palace_core.cli.console import working
 from palace_core.cli.options import jobs_option, json_option
-from palace_core.environment import home
+from palace_core.environment import LIBRARIES, home
 from palace_core.errors import PalaceWarning
 from palace_core.files import atomic
 
 if TYPE_CHECKING:
     from palace_core.contracts import Experiment, Table
-
-LIBRARIES = ("numpy", "scipy", "scikit-learn", "numba", "gudhi")
 
 
 @click.command("reproduce")
