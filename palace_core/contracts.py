@@ -268,8 +268,8 @@ class Preset(Plugin):
         """It names at least a vectorizer, strategy, weighting, kernel and classifier."""
         raise NotImplementedError
 
-    def sized(self, recipe: Recipe, filtrations: int) -> Recipe:
-        """Its recipe, with budgets to suit this many filtrations. The user's own options come after."""
+    def sized(self, recipe: Recipe, filtrations: int, kind: str, asked: Recipe) -> Recipe:
+        """Its recipe, to suit this many filtrations of this kind of sample. What the user `asked` comes after."""
         return recipe
 
 

@@ -16,7 +16,7 @@ from typing import Any, ClassVar, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats, Ints, plain
 from palace_core.contracts import Filtration
 from palace_core.data import Diagrams, Graph, Graphs
 from palace_core.errors import PalaceError, SampleError
@@ -60,7 +60,7 @@ class GraphFiltration(Filtration):
         return np.concatenate([np.empty(0), *parts])
 
     def _checked(self, values: ArrayLike, offsets: Ints) -> Floats:
-        array = np.require(values, np.float64, ["C", "W"])
+        array = plain(values)
         if array.shape != (offsets[-1],):
             raise PalaceError(self._misshapen(array, offsets[-1]))
         finite = np.isfinite(array)

@@ -41,6 +41,11 @@ def command(
         data = options.load(dataset, reading)
         with naming(data):
             problem = Problem.of(data.samples, data.labels, data.groups)
+            vectorizer = problem.plan(settings).embeddings[0][0]
+            if (
+                settings.recipe.vectorizer is None and not vectorizer.uses_strategy
+            ):  # an audit is of landmarks
+                settings = Settings.of(**recipe | {"vectorizer": f"landmarks:bars={vectorizer.bars}"})
             model, rows = fit(problem, settings, n_jobs), problem.plan(settings).fit_rows
             found = audit(model, problem.samples.take(rows), problem.labels[rows], tau, pairs, n_jobs)
     for note in model.notes:

@@ -194,8 +194,9 @@ def _recipe(settings: Settings, kind: SampleKind, preview: Batch) -> tuple[Recip
     given = {role: spec for role, spec in given.items() if spec is not None}
     chosen = replace(recipe, **given)
     sources = expand_sources(chosen.filtration, preview)
+    used = len(sources) if chosen.selector in (None, "none") else 1
     with blaming(preset):
-        recipe = preset.sized(recipe, len(sources) if chosen.selector in (None, "none") else 1)
+        recipe = preset.sized(recipe, used, kind.name, settings.recipe)
     return replace(recipe, **given), sources
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
 from palace_core.data import Bars, Diagrams
 from palace_core.record import Record
@@ -17,8 +17,8 @@ def prepare(diagrams: Diagrams, limit: int, pool: bool) -> Diagrams:
     parts = {"pooled": Bars.pool(list(diagrams.parts.values()))} if pool else diagrams.parts
     prepared = {}
     for name, bars in parts.items():
-        values = np.require(bars.values, np.float64, ["C", "W"])
-        kept, offsets = _longest(values, np.require(bars.offsets, np.int64, ["C", "W"]), limit or len(values))
+        values = plain(bars.values)
+        kept, offsets = _longest(values, plain(bars.offsets, np.int64), limit or len(values))
         prepared[name] = Bars(kept[: offsets[-1]].copy(), offsets)
     return Diagrams(prepared)
 
@@ -38,6 +38,8 @@ class Cap(Record):
         return cls(highest, ESSENTIAL_MARGIN * spread or 1.0)
 
     def apply(self, bars: Bars) -> Bars:
+        if bars.values.max(initial=0) < np.inf:
+            return bars
         return Bars(_capped(bars.values, self.highest, self.margin), bars.offsets)
 
 

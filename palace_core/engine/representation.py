@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats, Ints, plain
 from palace_core.contracts import Channel, Kernel, Strategy, Vectorizer, Weighting
 from palace_core.data import Bars, Diagrams, Ragged
 from palace_core.engine.blame import blaming
@@ -139,7 +139,7 @@ class Representation(Record):
 
 def term_gram(term: Kernel | Channel, left: Any, right: Any) -> Floats:
     with blaming(term):
-        gram = np.require(term.gram(left, right), np.float64, ["C", "W"])
+        gram = plain(term.gram(left, right))
     if gram.ndim != 2 or not np.isfinite(gram.sum()):
         raise PalaceError(f"{term.role} {term.spec()!r} must give a finite matrix")
     return gram

@@ -6,9 +6,8 @@ If each diagram's bars taller than δ can be given partners within δ, one match
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
-from palace_core.landmarks.embedding import as_floats
 from palace_core.landmarks.metric import heights
 
 
@@ -16,9 +15,9 @@ def bottleneck(first: Floats, second: Floats) -> float:
     """The least δ such that a matching moves no bar, to a partner or to the diagonal, by more than δ."""
     distance = 0.0
     for seekers, partners in ((first, second), (second, first)):
-        tallest_first = as_floats(seekers[np.argsort(-heights(seekers))])
+        tallest_first = plain(seekers[np.argsort(-heights(seekers))])
         links = np.full((2, len(partners)), -1, dtype=np.int64)
-        distance = _match(tallest_first, as_floats(partners), distance, links, np.empty(len(partners)))
+        distance = _match(tallest_first, plain(partners), distance, links, np.empty(len(partners)))
     return distance
 
 

@@ -6,7 +6,7 @@ h(p). Under the cap r ≤ h(p), the hat max(r - dist, 0) therefore sees the l∞
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
 from palace_core.data import Bars
 from palace_core.landmarks.configuration import Configuration
@@ -24,13 +24,13 @@ def embed(bars: Bars, configuration: Configuration) -> Floats:
     landmarks[:2, :count] = configuration.positions.T
     landmarks[2:, :count] = configuration.radii, configuration.weights, noise(configuration.positions)
     vectors = np.empty((len(bars), count))
-    _embed(as_floats(bars.values), np.require(bars.offsets, np.int64, ["C", "W"]), landmarks, vectors)
+    _embed(plain(bars.values), plain(bars.offsets, np.int64), landmarks, vectors)
     return vectors
 
 
 def uncovered(bars: Bars, configuration: Configuration) -> Floats:
     """For each diagram, the summed length of its bars that no landmark covers."""
-    values = as_floats(bars.values)
+    values = plain(bars.values)
     # A bar on a ball's very edge, as is common with whole numbers, is outside whichever way it was rounded.
     lengths = depths(values, configuration.positions, configuration.radii - noise(configuration.positions))
     np.multiply(values[:, 1] - values[:, 0], lengths <= 0, out=lengths)
@@ -42,15 +42,8 @@ def uncovered(bars: Bars, configuration: Configuration) -> Floats:
 def depths(values: Floats, positions: Floats, radii: Floats) -> Floats:
     """For each bar, the largest of radius minus l∞ distance: negative outside every ball."""
     deepest = np.full(len(values), -np.inf)
-    _deepen(as_floats(values), as_floats(positions), as_floats(radii), np.empty((2, CHUNK)), deepest)
+    _deepen(plain(values), plain(positions), plain(radii), np.empty((2, CHUNK)), deepest)
     return deepest
-
-
-def as_floats(array: Floats) -> Floats:
-    """The one array type that the compiled loops are built for."""
-    return (
-        array if array.dtype == np.float64 and array.flags.carray else np.array(array, np.float64, order="C")
-    )
 
 
 @compiled

@@ -9,9 +9,9 @@ from math import isqrt
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
-from palace_core.landmarks.embedding import as_floats, larger, smaller
+from palace_core.landmarks.embedding import larger, smaller
 from palace_core.landmarks.metric import ROUNDING, TIE
 
 MAX_SIDE = 128
@@ -30,7 +30,7 @@ def farthest_bars(values: Floats, count: int, diagonal: bool, until: float = 0.0
     side = min(isqrt(3 * isqrt(total)) + 1, MAX_SIDE)
     binned, starts = np.empty((2, total)), np.zeros(side * side + 1, dtype=np.int64)
     last, cells = np.zeros((side * side, 2)), np.empty(total, dtype=np.uint16)
-    filled = _bin(as_floats(values).ravel(), side, last, cells, starts, binned)
+    filled = _bin(plain(values).ravel(), side, last, cells, starts, binned)
     boxes, bounds, seen = np.empty((filled, 5)), np.empty(filled), np.empty(filled, dtype=np.int64)
     _enclose(binned, starts, boxes)
     chosen, near = np.empty((min(count, total), 4)), np.full(starts[filled], np.inf)

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.utils.class_weight import compute_sample_weight
+from threadpoolctl import threadpool_limits
 
 from palace_core import PalaceError
 from palace_core.contracts import Training
@@ -55,6 +56,26 @@ def test_held_out_scores_equal_a_fit_without_the_group(counts, grouping):
         left = groups == group
         expected = reference_scores(gram, labels, gram[left], 0.1, ~left, "balanced")
         np.testing.assert_allclose(held_out[left], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("penalty", [1e-5, 7e-4, 0.1])
+@pytest.mark.parametrize("size", [1, 3], ids=["rows", "groups"])
+@pytest.mark.parametrize("counts", [[250, 250], [250, 200, 30]])
+def test_large_blocks_keep_their_precision_on_any_number_of_cores(counts, size, penalty):
+    points, labels = blobs(counts, 2.0)
+    gram, groups = gaussian(points, points), np.arange(len(labels)) // size
+    ridge, other = (PairwiseRidge(penalty=penalty, class_weight=None) for _ in range(2))
+    with threadpool_limits(1):
+        held_out = ridge.fit(Training(gram, labels, groups))
+    np.testing.assert_allclose(other.fit(Training(gram, labels, groups, n_jobs=2)), held_out, atol=1e-7)
+    for group in groups[::200]:
+        left = groups == group
+        expected = reference_scores(gram, labels, gram[left], penalty, ~left)
+        np.testing.assert_allclose(held_out[left], expected, atol=2e-3)
+    expected = reference_scores(gram, labels, gram, penalty)
+    np.testing.assert_allclose(ridge.scores(gram), expected, atol=1e-12 / penalty + 1e-10)
+    ridge.refit(Training(gram, labels))
+    np.testing.assert_allclose(ridge.scores(gram), expected, atol=1e-12 / penalty + 1e-10)
 
 
 @pytest.mark.parametrize(("spread", "gamma"), [(0.4, 0.1), (2.5, 0.1), (1.0, 1e-4)])

@@ -23,9 +23,10 @@ def moved(cloud, rng):
 @pytest.mark.parametrize(
     "problem", [loops(30), pixels(30), loops(24, dimension=3), loops(24, dimension=20, noise=0.03)]
 )
-def test_clouds_score_the_same_after_rigid_motion_and_reordering(problem):
+@pytest.mark.parametrize("filtration", [None, "rips"])
+def test_clouds_score_the_same_after_rigid_motion_and_reordering(problem, filtration):
     clouds, labels = problem
-    model, rng = default().fit(clouds[8:], labels[8:]), np.random.default_rng(0)
+    model, rng = default(filtration=filtration).fit(clouds[8:], labels[8:]), np.random.default_rng(0)
     scores = model.decision_function(clouds[:8])
     assert np.mean((scores > 0) == labels[:8]) > 0.8
     np.testing.assert_allclose(
@@ -34,11 +35,27 @@ def test_clouds_score_the_same_after_rigid_motion_and_reordering(problem):
 
 
 @pytest.mark.parametrize("factor", [1e-6, 1e6])
-def test_the_unit_of_the_data_changes_nothing(factor):
+@pytest.mark.parametrize("filtration", [None, "alpha"])
+def test_the_unit_of_the_data_changes_nothing(factor, filtration):
     clouds, labels = loops(30)
     scaled = [factor * cloud for cloud in clouds]
-    scores = [default().fit(some[8:], labels[8:]).decision_function(some[:8]) for some in (clouds, scaled)]
+    model = default(filtration=filtration)
+    scores = [model.fit(some[8:], labels[8:]).decision_function(some[:8]) for some in (clouds, scaled)]
     np.testing.assert_allclose(*scores, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("problem", "recipe", "vectorizer"),
+    [
+        (loops(12), {"filtration": "alpha"}, "root-image"),
+        (loops(12), {"filtration": "alpha", "strategy": "fps"}, "landmarks"),
+        (loops(12), {"filtration": ["alpha", "rips"], "selector": "fisher"}, "landmarks"),
+        (loops(12), {}, "landmarks"),
+        (molecules(12), {"filtration": "degree"}, "landmarks"),
+    ],
+)
+def test_few_filtrations_of_clouds_get_images_unless_landmarks_are_asked_for(problem, recipe, vectorizer):
+    assert default(**recipe).fit(*problem).model_.recipe["vectorizer"].startswith(vectorizer)
 
 
 def test_normalize_removes_each_clouds_scale():
@@ -94,6 +111,14 @@ def test_a_block_is_standardised_as_defined():
     standard = (roots - roots.mean(axis=0)) / (roots.std(axis=0) + 0.3 * roots.std(axis=0).mean())
     expected = np.hstack([standard / (1 + np.abs(standard) / 6), np.zeros((50, 3))])
     np.testing.assert_allclose(weighting.transform([block, np.full((50, 3), 7.0)]), expected, atol=1e-12)
+
+
+def test_blocks_can_count_alike_whatever_their_sizes():
+    rng = np.random.default_rng(0)
+    blocks, weighting = [rng.gamma(2, size=(500, size)) for size in (3, 60)], Balanced(False, by_size=False)
+    weighting.fit(blocks, np.arange(500) % 2)
+    variances = weighting.transform(blocks).var(axis=0)
+    assert variances[:3].sum() == pytest.approx(variances[3:].sum(), rel=0.05)
 
 
 def test_stacking_prefers_the_kernel_that_generalises():

@@ -9,7 +9,7 @@ from palace_core.catalog import installed
 from palace_core.data import Bars
 from palace_plugins.kernels.sliced import TILE, sliced_distances
 
-NAMES = ["persistence-image", "landscape", "betti"]
+NAMES = ["root-image", "persistence-image", "landscape", "betti"]
 
 
 def fitted(spec, bars):

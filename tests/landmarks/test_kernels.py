@@ -7,6 +7,7 @@ from scipy.spatial.distance import cdist, pdist
 
 from palace_core.catalog import installed
 from palace_plugins.kernels import additive
+from palace_plugins.kernels.euclidean import PANEL_ROWS, scaled_distances
 
 seeds = st.integers(0, 10**6)
 VECTOR_KERNELS = ["additive", "additive:sigma=0.01", "gaussian", "laplacian", "cauchy", "linear"]
@@ -116,3 +117,11 @@ def test_learnt_bandwidths_follow_the_scale(spec, scale):
     scaled = training * scale
     expected = fitted(spec, training).gram(training, training)
     np.testing.assert_allclose(fitted(spec, scaled).gram(scaled, scaled), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("rows", [0, 1, PANEL_ROWS, 2 * PANEL_ROWS + 5])
+def test_distances_are_whole_across_panels(rows):
+    left, right = (np.random.default_rng(seed).normal(size=(n, 7)) for seed, n in enumerate([rows, 90]))
+    for other in (left, right):
+        found = scaled_distances(left, other, -1.0, finish=lambda part: np.exp(part, out=part))
+        np.testing.assert_allclose(found, np.exp(-cdist(left, other)), atol=1e-12)

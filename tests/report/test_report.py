@@ -70,7 +70,8 @@ class Flat(Filtration):
 @pytest.fixture(scope="module")
 def clouds():
     samples, labels = blobs(400, classes=4)
-    return evaluated(samples, np.take(AWKWARD, labels), filtration=[Flat(), "alpha"], risk=0.3)
+    recipe = {"filtration": [Flat(), "alpha"], "strategy": "multiscale", "risk": 0.3}
+    return evaluated(samples, np.take(AWKWARD, labels), **recipe)
 
 
 @pytest.fixture(scope="module")
@@ -152,9 +153,9 @@ class Length(Filtration):
         (blobs(8)[0], {"filtration": "none", "channel": "cloud-geometry", "test_size": 0.5}, False),
         (blobs(8)[0], {"filtration": ["alpha", "density:k=3"], "selector": "fisher", "repeats": 2}, True),
         ([cdist(cloud, cloud) for cloud in blobs(8)[0]], {"input": "distances"}, True),
-        ([np.empty((0, 2)), np.array([[0, 1], [0, np.inf]])] * 4, {"input": "diagrams"}, True),
+        ([np.empty((0, 2)), np.array([[0, 1], [0, np.inf]])] * 4, {"input": "diagrams"}, False),
         ([np.empty((0, 2))] * 8, {"input": "diagrams"}, False),
-        (["a", "abc"] * 4, {"input": Words(), "filtration": Length()}, True),
+        (["a", "abc"] * 4, {"input": Words(), "filtration": Length(), "strategy": "fps"}, True),
     ],
     ids=["betti", "diagram kernel", "channel", "selector", "distances", "diagrams", "no bars", "plugin kind"],
 )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from palace_core.arrays import Bools, Floats, Ints
+from palace_core.arrays import Bools, Floats, Ints, plain
 from palace_core.contracts import Classifier, Training
 from palace_core.errors import PalaceError
 from palace_plugins.classifiers import voting
@@ -86,11 +86,7 @@ class PairwiseClassifier(Classifier):
             raise PalaceError(
                 f"classifier {self.name!r} takes {self.blocks_.width} columns, not {inputs.shape}"
             )
-        return _plain(inputs)
-
-
-def _plain(inputs: Floats) -> Floats:
-    return np.require(inputs, np.float64, ["C", "W", "E"])
+        return plain(inputs)
 
 
 def _checked(training: Training) -> Training:
@@ -98,4 +94,4 @@ def _checked(training: Training) -> Training:
         raise PalaceError("a classifier needs at least two classes, and there is only one class")
     if not np.isfinite(training.inputs.sum()):
         raise PalaceError("the kernel gave the classifier values that are not finite")
-    return replace(training, inputs=_plain(training.inputs), labels=training.labels.astype(np.int64))
+    return replace(training, inputs=plain(training.inputs), labels=training.labels.astype(np.int64))

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Array, Floats, Ints, plain
 from palace_core.compiled import compiled
 from palace_core.contracts import Training
-from palace_plugins.classifiers.systems import Stack, apply_inverse, inverse_factors, solve
+from palace_plugins.classifiers.systems import Stack, solve, solve_and_invert
 
 
 @dataclass(eq=False)
@@ -22,7 +22,7 @@ class Solution:
     stack: Stack
     alpha: Floats
     residuals: Floats
-    factors: Floats
+    factors: Array
     """Each system's W, where A⁻¹ = WᵀW."""
 
     @property
@@ -65,12 +65,12 @@ class Solution:
 
 
 def leave_out(stack: Stack, training: Training, scale: float, penalty: float) -> Solution:
-    factors = inverse_factors(stack.systems(training.inputs, scale, penalty))
-    alpha = apply_inverse(factors, stack.targets)
+    systems = stack.systems(training.inputs, scale, penalty)
+    alpha, factors = solve_and_invert(systems, stack.targets, stack.ridge(penalty))
     residuals = alpha / np.einsum("pab,pab->pb", factors, factors)
     if training.groups is not None:
         for pairs, slots in _groups_by_size(stack, training.groups):
-            columns = factors[pairs, :, slots]
+            columns = plain(factors[pairs, :, slots])
             within = np.tril(columns @ columns.swapaxes(1, 2))
             residuals[pairs, slots] = solve(within, alpha[pairs, slots])
     return Solution(stack, alpha, residuals, factors)

@@ -7,6 +7,7 @@ import numpy as np
 
 from palace_core.arrays import Floats, Ints
 from palace_core.contracts import Training
+from palace_core.linalg import SINGLE_FROM
 from palace_core.parallel import spread
 from palace_plugins.classifiers.blocks import KernelBlocks
 from palace_plugins.classifiers.leave_out import leave_out
@@ -38,9 +39,10 @@ class RidgeBlocks(KernelBlocks):
     def train(self, training: Training, since: int = 0) -> None:
         def attempt(penalty: float) -> None:
             def solved(stack: Stack) -> tuple[Stack, Floats]:
-                return stack, solve(stack.systems(training.inputs, self.scale, penalty), stack.targets)
+                systems = stack.systems(training.inputs, self.scale, penalty)
+                return stack, solve(systems, stack.targets, stack.ridge(penalty))
 
-            self._collect(training.labels, self._each_stack(solved, training, since), since)
+            self._collect(training.labels, self._each_stack(solved, training, since, refined=True), since)
 
         assert self.penalty is not None
         solvable(attempt, self.penalty)
@@ -74,11 +76,13 @@ class RidgeBlocks(KernelBlocks):
         return search(loss, first_guess(training.inputs))
 
     def _each_stack(
-        self, function: Callable[[Stack], Outcome], training: Training, since: int = 0
+        self, function: Callable[[Stack], Outcome], training: Training, since: int = 0, refined: bool = False
     ) -> Iterator[Outcome]:
         weights = pair_weights(np.bincount(training.labels), self.class_weight)
         work = list(stacks(training.labels, list_pairs(training.n_classes, since), weights))
-        return spread(function, work, training.n_jobs if len(work) > 1 else 1)
+        # `spread` holds BLAS to one thread, so that single precision rounds alike for any `n_jobs`.
+        alone = len(work) == 1 and (refined or work[0].rows.shape[1] < SINGLE_FROM)
+        return spread(function, work, 1 if alone else training.n_jobs)
 
     def _collect(self, labels: Ints, coefficients: Iterable[tuple[Stack, Floats]], since: int) -> None:
         n_classes = labels.max() + 1

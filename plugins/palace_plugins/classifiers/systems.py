@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from palace_core import linalg
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Array, Floats, Ints
 from palace_core.compiled import compiled
 from palace_plugins.classifiers.pairs import by_class
 
@@ -28,6 +28,10 @@ class Stack:
     @property
     def opponents(self) -> Ints:
         return np.where(self.targets > 0, self.pairs[:, 1:], self.pairs[:, :1])
+
+    def ridge(self, penalty: float) -> float:
+        """The least that `systems` adds to the diagonal."""
+        return penalty / float(self.weights.max())
 
     def systems(self, gram: Floats, scale: float, penalty: float) -> Floats:
         """The lower triangles of gram / scale + 1 + penalty / weights, with the identity as padding."""
@@ -54,25 +58,22 @@ def stacks(labels: Ints, pairs: Ints, weights: Floats) -> Iterator[Stack]:
         )
 
 
-def inverse_factors(systems: Floats) -> Floats:
-    """Overwrite each system A, zero above its diagonal, with the triangle W for which A⁻¹ = WᵀW."""
-    if systems.shape[1] >= LAPACK_FROM:
-        for system in systems:
-            linalg.invert_lower(linalg.cholesky(system))
-    elif not _invert_small(systems):
-        raise np.linalg.LinAlgError("a matrix is not positive definite")
-    return systems
-
-
-def apply_inverse(factors: Floats, rhs: Floats) -> Floats:
-    return ((factors @ rhs[:, :, None]).swapaxes(1, 2) @ factors)[:, 0]
-
-
-def solve(systems: Floats, rhs: Floats) -> Floats:
-    """Each system's solution. The systems are overwritten."""
+def solve(systems: Floats, rhs: Floats, ridge: float = 0.0) -> Floats:
+    """Each system's solution. The systems may be overwritten, and `ridge` is at most their eigenvalues."""
     if systems.shape[1] < LAPACK_FROM:
-        return apply_inverse(inverse_factors(systems), rhs)
-    return np.array([linalg.solve_cholesky(linalg.cholesky(a), b) for a, b in zip(systems, rhs, strict=True)])
+        return solve_and_invert(systems, rhs)[0]
+    return np.array([linalg.factor_and_solve(a, b, ridge)[1] for a, b in zip(systems, rhs, strict=True)])
+
+
+def solve_and_invert(systems: Floats, rhs: Floats, ridge: float = 0.0) -> tuple[Floats, Array]:
+    """The same and, for each system A that is zero above its diagonal, the triangle W with A⁻¹ = WᵀW."""
+    if systems.shape[1] < LAPACK_FROM:
+        if not _invert_small(systems):
+            raise np.linalg.LinAlgError("a matrix is not positive definite")
+        return ((systems @ rhs[:, :, None]).swapaxes(1, 2) @ systems)[:, 0], systems
+    solved = [linalg.factor_and_solve(a, b, ridge) for a, b in zip(systems, rhs, strict=True)]
+    factors = [linalg.invert_lower(factor) for factor, _ in solved]
+    return np.array([x for _, x in solved]), factors[0][None] if len(factors) == 1 else np.array(factors)
 
 
 @compiled

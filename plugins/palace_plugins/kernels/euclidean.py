@@ -1,5 +1,6 @@
 """Kernels that follow from inner products, so that a Gram matrix is one matrix product."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 import numpy as np
@@ -11,6 +12,8 @@ from palace_core.contracts import Kernel
 CANCELLATION = 1e-12
 """A squared distance below this share of the two squared norms is rounding noise."""
 CACHED_ENTRIES = 32_768
+PANEL_ROWS = 384
+TILE = 16
 
 
 class Linear(Kernel):
@@ -48,7 +51,7 @@ class Radial(Kernel):
             rows = left - self.centre_
             columns = rows if left is right else right - self.centre_
         factor = -self.gamma / (self.variance_ if self.squared else self.variance_**0.5)
-        return self.profile(scaled_distances(rows, columns, factor, self.squared))
+        return scaled_distances(rows, columns, factor, self.squared, self.profile)
 
     def profile(self, exponents: Floats) -> Floats:
         """The kernel's values, in place, from -gamma times the distances."""
@@ -85,12 +88,35 @@ class Cauchy(Radial):
         return np.reciprocal(np.subtract(1, exponents, out=exponents), out=exponents)
 
 
-def scaled_distances(left: Floats, right: Floats, factor: float = 1.0, squared: bool = False) -> Floats:
-    """`factor` times the distances between centred vectors, or times their squares."""
-    rows = _squared_norms(left)
-    products = left @ right.T  # NumPy computes only half of it when both are the same array
-    _to_distances(products, rows, rows if left is right else _squared_norms(right), factor, squared)
-    return products
+def scaled_distances(
+    left: Floats,
+    right: Floats,
+    factor: float = 1.0,
+    squared: bool = False,
+    finish: Callable[[Floats], object] = lambda _: None,
+) -> Floats:
+    """`factor` times the distances between centred vectors, or times their squares.
+
+    `finish` changes them in place, a part at a time, while that part is in the processor's cache.
+    """
+    symmetric, row_norms = left is right, _squared_norms(left)
+    column_norms = row_norms if symmetric else _squared_norms(right)
+    distances = np.empty((len(left), len(right)))
+    for start in range(0, len(left), PANEL_ROWS):
+        stop = min(start + PANEL_ROWS, len(left))
+        panel, width = left[start:stop], stop if symmetric else len(right)
+        if symmetric:  # NumPy computes only half of a panel's product with itself
+            np.matmul(panel, panel.T, out=distances[start:stop, start:stop])
+        before = start if symmetric else width
+        np.matmul(panel, right[:before].T, out=distances[start:stop, :before])
+        step = CACHED_ENTRIES // max(width, 1) + 1
+        for first in range(start, stop, step):
+            rows = slice(first, min(first + step, stop))
+            _to_distances(distances[rows], row_norms[rows], column_norms[:width], factor, squared)
+            finish(distances[rows, :width])
+        if symmetric:
+            _mirror(distances, start, stop)
+    return distances
 
 
 def _squared_norms(vectors: Floats) -> Floats:
@@ -106,3 +132,12 @@ def _to_distances(products: Floats, rows: Floats, columns: Floats, factor: float
             square = norms - 2 * row[j]
             square = square if square > CANCELLATION * norms else 0.0
             row[j] = factor * (square if squared else np.sqrt(square))
+
+
+@compiled
+def _mirror(matrix: Floats, start: int, stop: int) -> None:
+    """Copy what these rows have left of the diagonal block to the columns above it."""
+    for first in range(0, start, TILE):
+        for row in range(np.uint64(start), np.uint64(stop)):
+            for column in range(np.uint64(first), np.uint64(min(first + TILE, start))):
+                matrix[column, row] = matrix[row, column]

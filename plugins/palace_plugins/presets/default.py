@@ -29,6 +29,8 @@ STRUCTURE = (
 )
 LABELS = ("label-diffusion:count=10,steps=2/8", "label-diffusion:by=neighbourhood,count=24,steps=3")
 ATTRIBUTES = ("node-attribute:steps=0/2/8",)
+IMAGES_UP_TO = 3
+"""So few filtrations must draw on their short bars too, which landmarks see poorly. Graphs have no such crowd."""
 GENEROUS = ((3, 1000, 200), (8, 300, 100))
 """Up to so many filtrations get so many bars a diagram and landmarks a block."""
 
@@ -48,8 +50,11 @@ class Default(Preset):
             STAGES, filtration={"distances": ANY_METRIC, "diagrams": ["precomputed"]}.get(training.kind)
         )
 
-    def sized(self, recipe: Recipe, filtrations: int) -> Recipe:
-        """With few filtrations, each can afford more bars and landmarks."""
+    def sized(self, recipe: Recipe, filtrations: int, kind: str, asked: Recipe) -> Recipe:
+        """With few filtrations, each can afford more bars and coordinates."""
+        of_landmarks = asked.vectorizer or asked.strategy or asked.selector not in (None, "none")
+        if filtrations <= IMAGES_UP_TO and kind != "graphs" and not of_landmarks:
+            return replace(recipe, vectorizer="root-image:bars=1000", weighting="balanced:by_size=false")
         for most, bars, landmarks in GENEROUS:
             if filtrations <= most:
                 strategy = f"multiscale:k={landmarks},class_aware=false"

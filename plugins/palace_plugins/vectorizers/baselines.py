@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
 from palace_core.contracts import Strategy, Vectorizer
 from palace_core.data import Bars
-from palace_core.landmarks.embedding import as_floats
 from palace_core.landmarks.metric import ROUNDING
 
 MAX_FEATURES = 10_000
@@ -73,7 +72,7 @@ class Landscape(Curve):
         self.require("layers", 1 <= self.layers <= most, f"between 1 and {most} at this resolution")
 
     def transform(self, bars: Bars) -> Floats:
-        values, grid = as_floats(bars.values), as_floats(self.grid_)
+        values, grid = plain(bars.values), plain(self.grid_)
         layers = np.zeros((len(bars), self.layers, len(grid)))
         _stack_tents(values, bars.owners(), np.searchsorted(grid, values[:, 0]), grid, layers)
         layers *= np.sqrt(2)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from palace_core.arrays import Floats, Ints
+from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled, inlined
 from palace_core.contracts import Weighting
-from palace_core.landmarks.embedding import as_floats
 from palace_plugins.weightings.stacking import stacked
 
 SHRINKAGE = 0.3
@@ -26,20 +25,26 @@ class Balanced(Weighting):
     name = "balanced"
 
     learn: bool = True
+    by_size: bool = True
+    """Whether a block counts in proportion to its coordinates, and not as one."""
 
     def fit(self, blocks: Sequence[Floats], labels: Ints) -> None:
         sizes = np.bincount(labels)
-        centres, scales, ratios = zip(*(_statistics(block, labels, sizes) for block in blocks), strict=True)
+        centres, scales, variances, ratios = zip(
+            *(_statistics(block, labels, sizes) for block in blocks), strict=True
+        )
         self.centres_, self.scales_ = np.concatenate(centres), np.concatenate(scales)
         # A ratio of 1 is what noise gets. Where no block is far above that, all count about the same.
         strengths = np.maximum(ratios, 1.0)
         self.weights_ = np.sqrt(strengths / (strengths + HALF_WEIGHT * self.learn * strengths.max()))
+        if not self.by_size:
+            self.weights_ /= np.sqrt(np.where(variances, variances, 1))
 
     def transform(self, blocks: Sequence[Floats]) -> Floats:
         vectors, start = np.empty((len(blocks[0]), len(self.centres_))), 0
         for block, weight in zip(blocks, self.weights_, strict=True):
             own = slice(start, start + block.shape[1])
-            _standardise(as_floats(block), self.centres_[own], self.scales_[own], weight, vectors, start)
+            _standardise(plain(block), self.centres_[own], self.scales_[own], weight, vectors, start)
             start = own.stop
         return vectors
 
@@ -47,22 +52,23 @@ class Balanced(Weighting):
         return stacked(grams, labels, groups) if self.learn else super().mix(grams, labels, groups)
 
 
-def _statistics(block: Floats, labels: Ints, sizes: Ints) -> tuple[Floats, Floats, float]:
-    """Each coordinate's centre and scale, and the block's variance between classes over what chance gives."""
+def _statistics(block: Floats, labels: Ints, sizes: Ints) -> tuple[Floats, Floats, float, float]:
+    """Each coordinate's centre and scale, the scaled block's variance, and its F ratio between classes."""
     first, sums, squares = (
         np.empty(block.shape[1]),
         np.zeros((len(sizes), block.shape[1])),
         np.zeros(block.shape[1]),
     )
-    _moments(as_floats(block), labels, first, sums, squares)
+    _moments(plain(block), labels, first, sums, squares)
     mean = sums.sum(axis=0) / len(block)
     variances, centres = np.maximum(squares / len(block) - mean**2, 0), first + mean
     deviations = np.sqrt(variances)
     if deviations.max(initial=0) <= CONSTANT * np.abs(centres).max(initial=0):
-        return centres, np.zeros(len(centres)), 0.0
+        return centres, np.zeros(len(centres)), 0.0, 0.0
     scales = 1 / (deviations + SHRINKAGE * deviations.mean())
     between = ((sums - sizes[:, None] * mean) ** 2 / np.maximum(sizes, 1)[:, None]).sum(axis=0)
-    return centres, scales, float(between @ scales**2 / (variances @ scales**2) / max(len(sizes) - 1, 1))
+    total = float(variances @ scales**2)
+    return centres, scales, total, float(between @ scales**2 / total / max(len(sizes) - 1, 1))
 
 
 @inlined
