@@ -61,3 +61,9 @@ def _smallest_class(classes: Array, labels: Ints, groups: Ints | None) -> tuple[
             f"{described}, and evaluating needs two of each class; add more or leave the class out"
         )
     return size, described
+
+
+def one_of_each(groups: Ints | None, count: int, seed: int) -> Ints:
+    """One random row of each group, in random order."""
+    rows = np.random.default_rng(seed).permutation(count)
+    return rows if groups is None else rows[np.sort(np.unique(groups[rows], return_index=True)[1])]

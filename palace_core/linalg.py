@@ -14,7 +14,7 @@ SINGLE_FROM = 384
 SINGLE_RIDGE = 3e-4
 """The least ridge, relative to the mean diagonal, that keeps a single-precision factor good to three digits."""
 REFINEMENTS = 6
-RESIDUAL = 1e-11
+ROUNDING = 4 * np.finfo(float).eps
 
 _UPPER = b"U"  # Fortran's upper triangle is the lower one in C order
 _PREFIXES = {np.dtype(np.float32): "s", np.dtype(np.float64): "d"}
@@ -86,7 +86,7 @@ def factor_and_solve(system: Floats, rhs: Floats, ridge: float = 0.0) -> tuple[A
             for _ in range(REFINEMENTS):
                 solution += solve_cholesky(factor, residual)
                 residual = rhs - _symmetric_product(system, solution)
-                if np.abs(residual).max() <= RESIDUAL * np.abs(rhs).max():
+                if np.abs(residual).max() <= ROUNDING * system.trace() * np.abs(solution).max():
                     return factor, solution
     return cholesky(system), solve_cholesky(system, rhs)
 

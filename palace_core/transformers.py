@@ -56,9 +56,10 @@ class EmbeddingTransformer(TransformerMixin, BaseEstimator):
         diagrams, seed = self._prepared(X), seed_of(self.random_state)
         labels = np.zeros(len(diagrams), dtype=np.int64) if y is None else coded(y, len(diagrams), "label")[1]
         embedding = (self.vectorizer_, strategy)
-        self.blocks_ = [Block.learn([diagrams], 0, part, embedding, labels, seed) for part in diagrams.parts]
+        learnt = [Block.learn([diagrams], 0, part, embedding, labels, seed) for part in diagrams.parts]
+        self.blocks_ = [block for block, _ in learnt]
         self.weighting_ = catalog.build("weighting", self.weighting)
-        self.weighting_.fit([block.encode([diagrams]) for block in self.blocks_], labels)
+        self.weighting_.fit([vectors for _, vectors in learnt], labels)
         return self
 
     def transform(self, X: Any) -> Floats:

@@ -17,6 +17,7 @@ FALSE_ALARMS = 0.003
 """The share of ordinary samples that each of the three scores may flag."""
 FEWEST_ROWS = 10
 MOST_REFERENCES = 1000
+CACHED_ROWS = 384
 LEAST_SPREAD = 0.15
 """Added to each summary's spread, so that a small change in one that was constant is not strange."""
 MOST_SPREADS = 8
@@ -77,10 +78,14 @@ class Novelty(Record):
     def scores(self, signals: Floats, own: Bools | None = None) -> Floats:
         """(samples, 3). The distances are on a log scale, where their slack needs no unit."""
         summaries = self._standardised(signals)
-        squares = np.square(self.references).sum(axis=1) - 2 * summaries @ self.references.T
-        if own is not None:
-            squares[own] = np.inf
-        nearest = np.sqrt(np.abs(squares.min(axis=1) + np.square(summaries).sum(axis=1)))
+        halves, gaps = np.square(self.references).sum(axis=1) / 2, np.empty(len(summaries))
+        for start in range(0, len(summaries), CACHED_ROWS):
+            rows = slice(start, start + CACHED_ROWS)
+            part = halves - summaries[rows] @ self.references.T
+            if own is not None:
+                part[own[rows]] = np.inf
+            gaps[rows] = part.min(axis=1)
+        nearest = np.sqrt(np.abs(2 * gaps + np.square(summaries).sum(axis=1)))
         return np.column_stack([np.log(np.maximum(signals[:, 0], 1e-3)), signals[:, 1], np.log1p(nearest)])
 
     def _standardised(self, signals: Floats) -> Floats:

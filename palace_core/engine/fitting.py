@@ -17,6 +17,7 @@ from palace_core.engine.planning import Plan, Settings, groups_of, plan
 from palace_core.engine.representation import Encoded
 from palace_core.engine.samples import as_batch, coded, coded_labels
 from palace_core.engine.streaming import fit_streaming, split_for_streaming
+from palace_core.folds import one_of_each
 from palace_core.parallel import blas_limit, spread
 from palace_core.progress import track
 
@@ -94,7 +95,7 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
     head = replace(head, classes=known)  # type: ignore[type-var]
     wide = np.full((len(scored), n_classes), ABSENT)
     wide[:, known] = scores
-    each = _one_of_each(groups_of(problem.groups, scored), len(scored), planned.settings.seed)
+    each = np.sort(one_of_each(groups_of(problem.groups, scored), len(scored), planned.settings.seed))
     held_out = Evidence(wide[each], problem.labels[scored[each]], novel[each])
 
     # From here on nothing that the head or the novelty rule depends on may change.
@@ -129,15 +130,20 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
     cross = _admit(model, trial, problem.store, rest, n_jobs)
     calibrate(model, cross[: len(planned.calibration_rows)])
     if len(rest) and not planned.streams:
-        operands = model.representation.operands(
-            model.reference.take(np.arange(len(anchors), len(reference)))
-        )
-        whole = np.block([[gram, cross.T], [cross, model.representation.gram(operands, operands)]])
+        whole = _whole_gram(model, gram, cross)
         training = Training(
             whole, model.rows.labels, groups_of(problem.groups, reference), model.seed, n_jobs
         )
         model.final = head.refitted(training, n_classes)
     return model
+
+
+def _whole_gram(model: Model, gram: Floats, cross: Floats) -> Floats:
+    """The kernel among all the reference rows, given that of the fit rows and the others' against them."""
+    known = len(gram) if len(gram) > len(cross) else 0  # copying a small part would cost more than it saves
+    operands = model.representation.operands(model.reference.take(np.arange(known, len(model.reference))))
+    rest = model.representation.gram(operands, operands)
+    return np.block([[gram, cross.T], [cross, rest]]) if known else rest
 
 
 def _admit(model: Model, trial: Trial, store: Store, rows: Ints, n_jobs: int) -> Floats:
@@ -165,14 +171,6 @@ def _admit(model: Model, trial: Trial, store: Store, rows: Ints, n_jobs: int) ->
     model.rows.norms = np.concatenate([fit_norms, *norms])
     model.rows.signals = np.concatenate([model.rows.signals, *signals])
     return np.concatenate(cross)
-
-
-def _one_of_each(groups: Ints | None, count: int, seed: int) -> Ints:
-    """One random row of each group."""
-    if groups is None:
-        return np.arange(count)
-    order = np.random.default_rng(seed).permutation(count)
-    return np.sort(order[np.unique(groups[order], return_index=True)[1]])
 
 
 def _silence(learner: Learner) -> list[str]:

@@ -73,8 +73,7 @@ class Learner:
         for embedding in plan.embeddings if embeds else [None]:
 
             def learn(part: tuple[int, str], embedding=embedding) -> tuple[Block, Floats | Bars]:  # type: ignore[no-untyped-def]
-                block = Block.learn(diagrams, *part, embedding, self.labels, self.seed)
-                return block, block.encode(diagrams)
+                return Block.learn(diagrams, *part, embedding, self.labels, self.seed)
 
             learnt = list(spread(learn, parts, self.n_jobs))
             encoded = Encoded([encoding for _, encoding in learnt], self.extracted.descriptions)

@@ -35,21 +35,25 @@ class Block(Record):
         embedding: tuple[Vectorizer, Strategy | None] | None,
         labels: Ints,
         seed: int,
-    ) -> "Block":
+    ) -> tuple["Block", Floats | Bars]:
+        """The block, and its encoding of these diagrams."""
         block = cls(source, part, Cap.learn(diagrams[source].part(part)), None)
+        bars = block.bars(diagrams)
         if embedding:
             vectorizer, strategy = embedding
             block.vectorizer = vectorizer.fresh()
             with blaming(vectorizer):
-                block.vectorizer.fit(block.bars(diagrams), labels, strategy and _Blamed(strategy), seed)
-        return block
+                block.vectorizer.fit(bars, labels, strategy and _Blamed(strategy), seed)
+        return block, block._encoded(bars)
 
     def bars(self, diagrams: Sequence[Diagrams]) -> Bars:
         """The diagrams as they are embedded."""
         return self.cap.apply(diagrams[self.source].part(self.part))
 
     def encode(self, diagrams: Sequence[Diagrams]) -> Floats | Bars:
-        bars = self.bars(diagrams)
+        return self._encoded(self.bars(diagrams))
+
+    def _encoded(self, bars: Bars) -> Floats | Bars:
         if self.vectorizer is None:
             return bars
         with blaming(self.vectorizer):

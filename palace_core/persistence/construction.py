@@ -1,6 +1,6 @@
 """Building the complex of Delaunay cells of points on a line, in the plane or in space."""
 
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 
@@ -14,6 +14,8 @@ from palace_core.persistence.ordering import ascending
 NO_MERGING = -1.0
 WIDER = 100
 """Noise about as large as the tolerance merges cells only in part, so a tolerance this much wider is tried."""
+CHANCE, NARROWER = 1e-4, 1e-4
+"""A smaller share of simplices is merged by chance, and a tolerance this much narrower spares checking those."""
 DRIFT = 20
 """Merging may change the length of an alpha bar by so many tolerances."""
 
@@ -26,13 +28,22 @@ def line_complex(positions: Floats, unit: float) -> Planar:
     return Planar(edges, np.zeros_like(edges), np.diff(positions[order]) * (unit / 2), np.empty(0), hull)
 
 
-def cell_complex(grid: Floats, unit: float, tolerance: float) -> Planar | Spatial:
-    """The Delaunay cells of distinct grid points that span the plane or space. `tolerance` is in units."""
+def cell_complex(grid: Floats, unit: float, tolerance: float, rounding: float) -> Planar | Spatial:
+    """The Delaunay cells of distinct grid points that span the plane or space.
+
+    `tolerance`, and the `rounding` of the coordinates that it includes, are in units.
+    """
     n_points, dimension = grid.shape
     points = np.zeros((n_points, 3))
     points[:, :dimension] = grid
     corners, across = triangulate(points, dimension)
-    build = partial(_cells, points, corners, across, dimension, unit)
+    merging = cache(partial(_merging, points, corners, across, dimension))
+
+    def build(allowed: float) -> Planar | Spatial:
+        return _cells(points, corners, across, dimension, unit, allowed, merging(allowed))
+
+    if dimension == 3 and 0 < len(corners) - len(merging(tolerance)[1]) < CHANCE * len(corners):
+        tolerance = max(NARROWER * tolerance, rounding)
     plain = None
     for allowed in (tolerance, WIDER * tolerance):
         merged = build(allowed)
@@ -61,14 +72,27 @@ def _alpha_drift(one: Planar | Spatial, other: Planar | Spatial, n_points: int) 
     return drift
 
 
-def _cells(
-    points: Floats, corners: Ints, across: Ints, dimension: int, unit: float, tolerance: float
-) -> Planar | Spatial:
+def _merging(
+    points: Floats, corners: Ints, across: Ints, dimension: int, tolerance: float
+) -> tuple[Floats, Ints, Ints]:
+    """Each simplex's sphere, each cell's seed simplex, and each simplex's cell."""
     spheres, cell_of = np.empty((len(corners), 6)), np.empty(len(corners) + 1, np.int64)
     cells.circumspheres(points, corners, dimension, tolerance, spheres)
     seeds = ascending(-spheres[:, cells.HEIGHT])  # the thickest simplex has the most reliable sphere
+    return spheres, seeds[: cells.merge(points, corners, across, dimension, spheres, seeds, cell_of)], cell_of
+
+
+def _cells(
+    points: Floats,
+    corners: Ints,
+    across: Ints,
+    dimension: int,
+    unit: float,
+    tolerance: float,
+    merged: tuple[Floats, Ints, Ints],
+) -> Planar | Spatial:
+    spheres, seeds, cell_of = merged
     triangulation = (points, corners, across, dimension, spheres)
-    seeds = seeds[: cells.merge(*triangulation, seeds, cell_of)]
     most = dimension * len(corners) + 1
     facets, radii = np.empty((most, dimension + 2), np.int64), np.empty(most)
     planes, on_hull = np.empty((2 * len(points), dimension + 1)), np.zeros(len(points), bool)

@@ -36,18 +36,18 @@ class Simplicial:
         self.grid, self.unit = grid, unit
         self._levels: list[tuple[Ints, Floats]] = []
 
-    def _alpha_tree(self) -> Any:
+    def _tree(self, complex_: Any) -> Any:
         """In grid units. It is too large to keep for every cloud of a chunk."""
-        import gudhi
-
-        tree = gudhi.AlphaComplex(points=self.grid).create_simplex_tree(output_squared_values=False)
+        tree = complex_(points=self.grid).create_simplex_tree(output_squared_values=False)
         tree.prune_above_dimension(TOP_HOMOLOGY + 1)
         return tree
 
     def levels(self) -> list[tuple[Ints, Floats]]:
         """For each dimension, the simplices as columns, and their radii."""
+        import gudhi
+
         if not self._levels:
-            tree = self._alpha_tree()
+            tree = self._tree(gudhi.AlphaComplex)
             by_size: dict[int, list[tuple[list[int], float]]] = {}
             for pair in tree.get_simplices():
                 by_size.setdefault(len(pair[0]), []).append(pair)
@@ -60,7 +60,8 @@ class Simplicial:
         import gudhi
 
         if s == 1 and not heights.any():
-            found = tree_bars(self._alpha_tree(), TOP_HOMOLOGY, noise / self.unit)
+            # Delaunay-Čech has the diagrams of alpha, and its radii cost less.
+            found = tree_bars(self._tree(gudhi.DelaunayCechComplex), TOP_HOMOLOGY, noise / self.unit)
             return [bars[bars[:, 0] * self.unit < cap] * self.unit for bars in found]
         tree = gudhi.SimplexTree()
         for simplices, radii in self.levels():

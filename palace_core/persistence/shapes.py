@@ -63,7 +63,8 @@ class Shape:
             return line_complex(self._columns[0], grid.unit)
         if dimension > 3:
             return Simplicial(grid.points, grid.unit)
-        return cell_complex(grid.points, grid.unit, grid.tolerance(COSPHERICAL, self.radius) / grid.unit)
+        tolerance = grid.tolerance(COSPHERICAL, self.radius)
+        return cell_complex(grid.points, grid.unit, tolerance / grid.unit, grid.rounding / grid.unit)
 
     def mean_neighbour_distances(self, k: int) -> Floats:
         """Each point's mean distance to its k nearest others, or to all of them."""

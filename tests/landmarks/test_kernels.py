@@ -6,7 +6,7 @@ from landmarks import definitions
 from scipy.spatial.distance import cdist, pdist
 
 from palace_core.catalog import installed
-from palace_plugins.kernels import additive
+from palace_plugins.kernels import additive, sparse
 from palace_plugins.kernels.euclidean import PANEL_ROWS, scaled_distances
 
 seeds = st.integers(0, 10**6)
@@ -125,3 +125,17 @@ def test_distances_are_whole_across_panels(rows):
     for other in (left, right):
         found = scaled_distances(left, other, -1.0, finish=lambda part: np.exp(part, out=part))
         np.testing.assert_allclose(found, np.exp(-cdist(left, other)), atol=1e-12)
+
+
+@pytest.mark.parametrize("dense", [0, 30])
+def test_columns_that_seldom_leave_their_floor_give_the_same_distances(dense, monkeypatch):
+    monkeypatch.setattr(sparse, "FEWEST_PRODUCTS", 0)
+    rng = np.random.default_rng(0)
+    densities, floors = np.repeat([1, 0.05, 0], [dense, 60, 5]), rng.normal(size=dense + 65)
+    left, right = (
+        floors + rng.random((n, len(floors))) * (rng.random((n, len(floors))) < densities) for n in (900, 200)
+    )
+    left[1, -1], left[2] = -7.0, left[3]
+    for other in (left, right):
+        assert sparse.SparseProducts.where_it_pays(left, other).right.dense.shape[1] == dense
+        np.testing.assert_allclose(scaled_distances(left, other), cdist(left, other), atol=1e-9)

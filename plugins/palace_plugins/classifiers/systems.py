@@ -35,7 +35,7 @@ class Stack:
 
     def systems(self, gram: Floats, scale: float, penalty: float) -> Floats:
         """The lower triangles of gram / scale + 1 + penalty / weights, with the identity as padding."""
-        systems = np.zeros((*self.rows.shape, self.rows.shape[1]))
+        systems = np.empty((*self.rows.shape, self.rows.shape[1]))
         _gather(systems, gram, self.rows, self.targets, 1 / scale, penalty / self.weights)
         return systems
 
@@ -79,14 +79,14 @@ def solve_and_invert(systems: Floats, rhs: Floats, ridge: float = 0.0) -> tuple[
 @compiled
 def _gather(systems: Floats, gram: Floats, rows: Ints, targets: Floats, factor: float, ridge: Floats) -> None:
     for pair in range(rows.shape[0]):
-        for a in range(rows.shape[1]):
-            if targets[pair, a] == 0:
-                systems[pair, a, a] = 1.0
-                continue
-            row = rows[pair, a]
-            for b in range(a + 1):
-                systems[pair, a, b] = gram[row, rows[pair, b]] * factor + 1.0
-            systems[pair, a, a] += ridge[pair, a]
+        own = rows[pair]
+        for a in range(len(own)):
+            line, kernel, filled = systems[pair, a], gram[own[a]], (a + 1) * (targets[pair, a] != 0)
+            for b in range(np.uint64(filled)):
+                line[b] = kernel[np.uint64(own[b])] * factor + 1.0
+            for b in range(np.uint64(filled), np.uint64(len(own))):
+                line[b] = 0.0
+            line[a] += ridge[pair, a] if filled else 1.0
 
 
 @compiled

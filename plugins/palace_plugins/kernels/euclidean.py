@@ -8,6 +8,7 @@ import numpy as np
 from palace_core.arrays import Floats
 from palace_core.compiled import compiled
 from palace_core.contracts import Kernel
+from palace_plugins.kernels.sparse import SparseProducts
 
 CANCELLATION = 1e-12
 """A squared distance below this share of the two squared norms is rounding noise."""
@@ -99,8 +100,11 @@ def scaled_distances(
 
     `finish` changes them in place, a part at a time, while that part is in the processor's cache.
     """
-    symmetric, row_norms = left is right, _squared_norms(left)
-    column_norms = row_norms if symmetric else _squared_norms(right)
+    symmetric, sparse = left is right, SparseProducts.where_it_pays(left, right)
+    if sparse:
+        left, right = sparse.left.dense, sparse.right.dense
+    row_norms = _squared_norms(left) + (sparse.left.norms if sparse else 0)
+    column_norms = row_norms if symmetric else _squared_norms(right) + (sparse.right.norms if sparse else 0)
     distances = np.empty((len(left), len(right)))
     for start in range(0, len(left), PANEL_ROWS):
         stop = min(start + PANEL_ROWS, len(left))
@@ -112,6 +116,8 @@ def scaled_distances(
         step = CACHED_ENTRIES // max(width, 1) + 1
         for first in range(start, stop, step):
             rows = slice(first, min(first + step, stop))
+            if sparse:
+                sparse.add(distances[rows], first, width)
             _to_distances(distances[rows], row_norms[rows], column_norms[:width], factor, squared)
             finish(distances[rows, :width])
         if symmetric:

@@ -54,7 +54,9 @@ class Default(Preset):
         """With few filtrations, each can afford more bars and coordinates."""
         of_landmarks = asked.vectorizer or asked.strategy or asked.selector not in (None, "none")
         if filtrations <= IMAGES_UP_TO and kind != "graphs" and not of_landmarks:
-            return replace(recipe, vectorizer="root-image:bars=1000", weighting="balanced:by_size=false")
+            return replace(
+                recipe, vectorizer="root-image:bars=1000,resolution=16", weighting="balanced:by_size=false"
+            )
         for most, bars, landmarks in GENEROUS:
             if filtrations <= most:
                 strategy = f"multiscale:k={landmarks},class_aware=false"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from palace_core.arrays import Floats, Ints
+from palace_core.folds import one_of_each
 from palace_core.linalg import cholesky, invert_lower
 
 ROWS = 1200
@@ -19,10 +20,7 @@ def stacked(grams: Sequence[Floats], labels: Ints, groups: Ints | None) -> Float
     from scipy.optimize import nnls
 
     # One row a group, or a kernel would be rewarded for recognising the groups.
-    rows = np.random.default_rng(0).permutation(len(labels))
-    if groups is not None:
-        rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
-    rows = np.sort(rows[:ROWS])
+    rows = np.sort(one_of_each(groups, len(labels), 0)[:ROWS])
     subs = [gram[rows].take(rows, axis=1) for gram in grams]
     diagonals = np.array([gram.diagonal().mean() for gram in grams])
     variances = np.array([sub.diagonal().mean() - sub.mean() for sub in subs])
