@@ -95,7 +95,7 @@ class Ragged(Batch, Record):
         return type(self)(self.values.take(positions, axis=0), offsets)
 
     def sizes(self) -> Ints:
-        return np.diff(self.offsets)
+        return self.offsets[1:] - self.offsets[:-1]
 
     def owners(self) -> Ints:
         """For each packed value, the item that it belongs to."""

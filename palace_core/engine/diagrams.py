@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from palace_core.arrays import Floats, plain
 from palace_core.catalog import installed
+from palace_core.compiled import compiled
 from palace_core.contracts import Filtration
 from palace_core.data import Bars, Batch, Diagrams
 from palace_core.engine.blame import blaming
@@ -122,8 +124,15 @@ def _checked(filtration: Filtration, chunk: Batch) -> Diagrams:
     for name, bars in parts.items():
         if len(bars) != len(chunk) or bars.values.ndim != 2 or bars.values.shape[1] != 2:
             raise PalaceError(f"{title} must give each sample its {name} bars as an (n, 2) array")
-        bad = ~(np.isfinite(bars.values[:, 0]) & (bars.values[:, 1] > -np.inf))
-        if bad.any():
-            bar = bars.values[bad.argmax()].tolist()
-            raise SampleError(bars.owners()[bad.argmax()], f"{title} gave the invalid {name} bar {bar}")
+        if (bad := _first_invalid(plain(bars.values))) >= 0:
+            bar = bars.values[bad].tolist()
+            raise SampleError(bars.owners()[bad], f"{title} gave the invalid {name} bar {bar}")
     return diagrams if parts else Diagrams({"H0": Bars.empty(len(chunk))})
+
+
+@compiled
+def _first_invalid(bars: Floats) -> int:
+    for bar in range(len(bars)):
+        if not (abs(bars[bar, 0]) < np.inf and bars[bar, 1] > -np.inf):
+            return bar
+    return -1

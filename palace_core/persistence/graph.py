@@ -5,14 +5,16 @@ Each pass then runs once over the whole batch, on edges put in order by a counti
 """
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, Self
 
 import numpy as np
 
-from palace_core.arrays import Bools, Floats, Ints
+from palace_core.arrays import Bools, Floats, Ints, plain
 from palace_core.bits import scrambled
 from palace_core.compiled import compiled, inlined
 from palace_core.data import Bars, Diagrams, Graphs
+from palace_core.persistence.casts import as_int
 from palace_core.persistence.pairing import root_of
 from palace_core.sorting import counting_order
 
@@ -20,6 +22,17 @@ Persistence = Literal["extended", "ordinary", "kinds", "union"]
 
 NEVER = -1
 """The level of a death that does not happen. As an index, it finds the inf that ends the levels' values."""
+ORD0, EXT0, REL1, EXT1, FLAT0, FLAT1, NO_BAR = range(7)
+LAYOUTS = {
+    "extended": ({"H0": [ORD0, EXT0], "H1": [REL1, EXT1]}, []),
+    "ordinary": ({"H0": [ORD0, EXT0, FLAT0], "H1": [EXT1, FLAT1]}, [EXT0, FLAT0, EXT1, FLAT1]),
+    "kinds": (
+        {"Ord0": [ORD0], "Ext0": [EXT0], "Rel1": [REL1], "Ext1": [EXT1], "Flat0": [FLAT0], "Flat1": [FLAT1]},
+        [FLAT0, FLAT1],
+    ),
+    "union": ({"H0": [ORD0, REL1], "H1": [EXT1, FLAT1]}, []),
+}
+"""The kinds of bar in each diagram, and those that never die."""
 
 
 @dataclass(eq=False)
@@ -58,54 +71,102 @@ class Sweeps:
 
     def diagrams(self, persistence: Persistence) -> Diagrams:
         """Bars in their true orientation, without those of length 0."""
-        links, n_levels = self.graphs.links(), len(self.values)
-        up, down = self.node_up, self.node_down
-        rising = counting_order(self.edge_up, n_levels)
-        merges, bottoms = _merges(links, rising, self.edge_up, up, 1)
-        floors = _cycle_floors(links, rising, self.edge_down, len(up))
-        closes = floors != NEVER
-        if persistence == "ordinary":
-            components = self._node_bars(up, merges, merges != up)
-            return Diagrams({"H0": components, "H1": self._edge_bars(None, closes)})
-
-        splits, tops = _merges(links, counting_order(self.edge_down, n_levels), self.edge_down, down, -1)
-        is_bottom = bottoms == np.arange(len(up))
-        deaths = np.where(is_bottom, down[tops], merges)
-        lasts = deaths != up
-        branches = self._node_bars(down, splits, (splits != NEVER) & (splits != down))
+        names, places, endless = _layout(persistence)
+        graphs = self.graphs
+        levels = (self.node_up, self.node_down, self.edge_up, self.edge_down)
+        found = _pairs(graphs.links(), *levels, len(self.values), persistence != "ordinary")
+        offsets = np.zeros((len(names), len(graphs) + 1), np.int64)
+        spans = plain(graphs.node_offsets, np.int64), plain(graphs.edge_offsets, np.int64)
+        bars = _deal(*found, *spans, self.values, places, endless, offsets)
+        parts, start = {}, 0
+        for name, own in zip(names, offsets, strict=True):
+            parts[name], start = Bars(bars[start : start + own[-1]], own), start + own[-1]
         if persistence == "union":
-            loops = self._edge_bars(None, closes)
-            highest = self.values[np.maximum.reduceat(down, self.graphs.node_offsets[:-1])]
-            loops.values[:, 1] = highest[loops.owners()] + 1
-            return Diagrams(
-                {"H0": Bars.pool([self._node_bars(up, deaths, lasts & ~is_bottom), branches]), "H1": loops}
-            )
-        cycles = self._edge_bars(floors, closes & (floors != self.edge_up))
-        if persistence == "extended":
-            return Diagrams({"H0": self._node_bars(up, deaths, lasts), "H1": Bars.pool([branches, cycles])})
-        return Diagrams(
-            {
-                "Ord0": self._node_bars(up, deaths, lasts & ~is_bottom),
-                "Ext0": self._node_bars(up, deaths, lasts & is_bottom),
-                "Rel1": branches,
-                "Ext1": cycles,
-                "Flat0": self._node_bars(up, None, ~lasts & is_bottom),
-                "Flat1": self._edge_bars(None, floors == self.edge_up),
-            }
+            highest = self.values[np.maximum.reduceat(self.node_down, graphs.node_offsets[:-1])]
+            parts["H1"].values[:, 1] = highest[parts["H1"].owners()] + 1
+        return Diagrams(parts)
+
+
+@cache
+def _layout(persistence: Persistence) -> tuple[list[str], Ints, Bools]:
+    """The diagrams' names, and for each kind of bar its diagram, or -1, and whether it never dies."""
+    parts, endless = LAYOUTS[persistence]
+    places = np.full(NO_BAR + 1, -1)
+    for place, kinds in enumerate(parts.values()):
+        places[kinds] = place
+    return list(parts), places, np.isin(np.arange(NO_BAR + 1), endless)
+
+
+@compiled
+def _pairs(
+    links: Ints, up: Ints, down: Ints, edge_up: Ints, edge_down: Ints, n_levels: int, descends: bool
+) -> tuple[Ints, Ints, Ints]:
+    """The kind, birth and death of the bar that each node starts going up and going down, and each edge.
+
+    All of it is compiled, since threads would spend their time handing over Python's lock.
+    """
+    rising = counting_order(edge_up, n_levels)
+    merges, bottoms = _merges(links, rising, edge_up, up, as_int(1))
+    floors = _cycle_floors(links, rising, edge_down, len(up))
+    splits, tops = down, bottoms
+    if descends:
+        splits, tops = _merges(links, counting_order(edge_down, n_levels), edge_down, down, as_int(-1))
+    climbs, falls = np.empty((len(up), 3), np.int64), np.empty((len(up), 3), np.int64)
+    loops = np.empty((len(links), 3), np.int64)
+    for node in range(len(up)):
+        is_bottom = bottoms[node] == node
+        death = down[tops[node]] if is_bottom else merges[node]
+        lasting, flat = (EXT0, FLAT0) if is_bottom else (ORD0, NO_BAR)
+        climbs[node, 0], climbs[node, 1], climbs[node, 2] = (
+            lasting if death != up[node] else flat,
+            up[node],
+            death,
         )
+        branches = (splits[node] != NEVER) & (splits[node] != down[node])
+        falls[node, 0], falls[node, 1], falls[node, 2] = (
+            REL1 if branches else NO_BAR,
+            down[node],
+            splits[node],
+        )
+    for edge in range(len(links)):
+        kind = NO_BAR if floors[edge] == NEVER else FLAT1 if floors[edge] == edge_up[edge] else EXT1
+        loops[edge, 0], loops[edge, 1], loops[edge, 2] = kind, edge_up[edge], floors[edge]
+    return climbs, falls, loops
 
-    def _node_bars(self, births: Ints, deaths: Ints | None, keep: Bools) -> Bars:
-        return self._bars(births, deaths, keep, self.graphs.node_offsets)
 
-    def _edge_bars(self, deaths: Ints | None, keep: Bools) -> Bars:
-        return self._bars(self.edge_up, deaths, keep, self.graphs.edge_offsets)
-
-    def _bars(self, births: Ints, deaths: Ints | None, keep: Bools, offsets: Ints) -> Bars:
-        kept = np.flatnonzero(keep)
-        bars = np.empty((len(kept), 2))
-        bars[:, 0] = self.values[births[kept]]
-        bars[:, 1] = np.inf if deaths is None else self.values[deaths[kept]]
-        return Bars(bars, np.searchsorted(kept, offsets))
+@compiled
+def _deal(
+    climbs: Ints,
+    falls: Ints,
+    loops: Ints,
+    node_offsets: Ints,
+    edge_offsets: Ints,
+    values: Floats,
+    places: Ints,
+    endless: Bools,
+    offsets: Ints,
+) -> Floats:
+    """The bars of one diagram after another, and each diagram's `offsets`."""
+    ends = np.zeros(len(offsets) + 1, np.int64)
+    for pairs in (climbs, falls, loops):
+        for item in range(len(pairs)):
+            ends[places[pairs[item, 0]]] += 1
+    total = 0
+    for place in range(len(ends)):
+        ends[place], total = total, total + ends[place]
+    bars, starts = np.empty((ends[-1], 2)), ends.copy()
+    for graph in range(len(node_offsets) - 1):
+        for pairs, spans in ((climbs, node_offsets), (falls, node_offsets), (loops, edge_offsets)):
+            for item in range(spans[graph], spans[graph + 1]):
+                kind = pairs[item, 0]
+                if places[kind] >= 0:
+                    at = ends[places[kind]]
+                    bars[at, 0] = values[pairs[item, 1]]
+                    bars[at, 1] = values[NEVER if endless[kind] else pairs[item, 2]]
+                    ends[places[kind]] = at + 1
+        for place in range(len(offsets)):
+            offsets[place, graph + 1] = ends[place] - starts[place]
+    return bars
 
 
 @compiled

@@ -96,10 +96,8 @@ def require_steps(filtration: NodeFiltration, steps: int) -> None:
 
 def smoothed(graphs: Graphs, values: Floats, steps: int) -> Floats:
     """The expected value at the end of a lazy random walk, which rests half of the time, from each node."""
-    values = np.array(values, dtype=np.float64)
-    for _ in range(steps):
-        values = (values + neighbour_means(graphs, values)) / 2
-    return values
+    starts, neighbours, _ = graphs.adjacency()
+    return _smoothed(starts, neighbours, np.array(values, dtype=np.float64), steps)
 
 
 def neighbour_means(graphs: Graphs, values: Floats) -> Floats:
@@ -117,3 +115,12 @@ def _neighbour_means(starts: Ints, neighbours: Ints, values: Floats) -> Floats:
             total += values[neighbours[slot]]
         means[node] = total / degree if degree else values[node]
     return means
+
+
+@compiled
+def _smoothed(starts: Ints, neighbours: Ints, values: Floats, steps: int) -> Floats:
+    for _ in range(steps):
+        means = _neighbour_means(starts, neighbours, values)
+        for node in range(len(values)):
+            values[node] = (values[node] + means[node]) / 2
+    return values
