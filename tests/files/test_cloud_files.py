@@ -42,6 +42,8 @@ SAME = {
     "trailing separators": "x,y,\n" + each_line("{},{},"),
     "title": "Scan 12 of the oak\n\n" + BODY,
     "title and header": "Oak,\nPoints,4\n\nx,y\n" + BODY,
+    "title with a quotation mark": 'Scan of the 12" oak\n\nx,y\n' + BODY,
+    "title and mixed line ends": "\ufeffOak µ\r\r\n\n\rx,y\r" + BODY,
     "sep line": "sep=;\nx;y\n" + BODY.replace(",", ";"),
     "units": "x,y\nmm,mm\n" + BODY,
     "units below other names": "east,north\nmm,mm\n" + BODY,
@@ -57,7 +59,9 @@ SAME = {
 
 
 @pytest.mark.parametrize("form", SAME)
-def test_a_file_as_users_save_it_gives_the_same_points(tmp_path, form):
+@pytest.mark.parametrize("arrow_from", [0, delimited.ARROW_FROM_BYTES], ids=["as large", "as small"])
+def test_a_file_as_users_save_it_gives_the_same_points(tmp_path, form, arrow_from, monkeypatch):
+    monkeypatch.setattr(delimited, "ARROW_FROM_BYTES", arrow_from)
     assert one(tmp_path, "cloud.CSV", SAME[form]).tolist() == POINTS
 
 

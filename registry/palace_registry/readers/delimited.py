@@ -36,9 +36,9 @@ def decoded(content: bytes) -> str:
 
 
 class Delimited(Table):
-    def __init__(self, text: str, form: Dialect, comments: bool) -> None:
+    def __init__(self, content: bytes, text: str, form: Dialect, comments: bool) -> None:
         """`comments` says whether lines such as `# note` between the rows are skipped."""
-        self.text, self.form, self.comments = text, form, comments
+        self.content, self.text, self.form, self.comments = content, text, form, comments
         self.first = form.rows[0].cells if form.rows else []
         self.headed = form.header is not None
         self.names = form.header or [str(column + 1) for column in range(len(self.first))]
@@ -49,11 +49,11 @@ class Delimited(Table):
     def of(cls, content: bytes, known: Known, numeric: bool = True, comments: bool = True) -> "Delimited":
         """See `dialect.sniff`."""
         text = decoded(content)
-        return cls(text, dialect.sniff(text, known, numeric), comments)
+        return cls(content, text, dialect.sniff(text, known, numeric), comments)
 
     def with_header(self) -> "Delimited":
         """The same table, with its first row as the header."""
-        return Delimited(self.text, dialect.headed(self.text, self.form), self.comments)
+        return Delimited(self.content, self.text, dialect.headed(self.text, self.form), self.comments)
 
     def holds_text(self, column: int) -> bool:
         cells = [row.cells[column] for row in self.form.rows if column < len(row.cells)]
@@ -74,14 +74,13 @@ class Delimited(Table):
 
     def _quickly(self, numbers: list[int], texts: list[int]) -> Columns | None:
         """None unless every row is regular."""
-        separator, width = self.form.separator, len(self.names)
-        body = self.text[self.form.rows[0].start :]
-        if separator == ";" and not texts and "." not in body:
-            body = body.replace(",", ".")
-        if len(body) >= ARROW_FROM_BYTES and (columns := _by_arrow(body, separator, width, numbers, texts)):
+        separator, width, start = self.form.separator, len(self.names), self.form.rows[0].start
+        point = "," if separator == ";" and not texts and not self._holds(".") else "."
+        if len(self.text) - start >= ARROW_FROM_BYTES and (columns := self._by_arrow(point, numbers, texts)):
             return columns
         if texts:
             return None
+        body = self.text[start:].replace(point, ".")
         try:
             delimiter = None if separator == SPACES else separator
             values = np.loadtxt(body.split("\n"), delimiter=delimiter, comments=None, ndmin=2)
@@ -90,6 +89,49 @@ class Delimited(Table):
         if values.shape[1] != width:
             return None
         return values if numbers == list(range(width)) else values[:, numbers], []
+
+    def _holds(self, part: str) -> bool:
+        """Whether it occurs below the header."""
+        return self.text.find(part, self.form.rows[0].start) >= 0
+
+    def _by_arrow(self, point: str, numbers: list[int], texts: list[int]) -> Columns | None:
+        """From the file's own bytes, since a copy of a large table costs as much as parsing it."""
+        arrow, separator, width, first = _arrow(), self.form.separator, len(self.names), self.form.rows[0]
+        quoted = self._holds('"')
+        spaced_quote = quoted and self._holds(' "')  # which Arrow takes literally
+        if arrow is None or spaced_quote or (separator == SPACES and self._holds("\t")):
+            return None
+        line = next(dialect.lines_of(self.text, first.start))
+        cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator))
+        if (
+            len(cells) < width
+            or (separator == SPACES and not all(cells[:width]))
+            or set(numbers) & set(texts)
+        ):
+            return None
+        types = dict.fromkeys(numbers, arrow.float64())
+        types |= dict.fromkeys(texts, arrow.dictionary(arrow.int32(), arrow.string()))
+        types |= dict.fromkeys(range(width, len(cells)), arrow.null())  # a separator at the end of each row
+        named, names = (
+            {str(column): kind for column, kind in types.items()},
+            list(map(str, range(len(cells)))),
+        )
+        try:
+            table = arrow.csv.read_csv(
+                arrow.BufferReader(self.content),
+                arrow.csv.ReadOptions(use_threads=False, skip_rows=first.line - 1, column_names=names),
+                arrow.csv.ParseOptions(delimiter=separator, newlines_in_values=quoted),
+                arrow.csv.ConvertOptions(
+                    column_types=named, include_columns=list(named), null_values=[""], decimal_point=point
+                ),
+            )
+        except arrow.ArrowInvalid:
+            return None
+        found = dict(zip(types, table.columns, strict=True))
+        if any(found[column].null_count for column in numbers):
+            return None
+        values = np.column_stack([arrow_values(found[column].chunks, np.float64) for column in numbers])
+        return values, [arrow_texts(found[column]) for column in texts]
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """The line and the cells of each row of data."""
@@ -151,30 +193,3 @@ def _arrow() -> ModuleType | None:
     except ImportError:  # from version 26 it refuses NumPy 1, which PALACE supports
         return None
     return pyarrow
-
-
-def _by_arrow(body: str, separator: str, width: int, numbers: list[int], texts: list[int]) -> Columns | None:
-    arrow = _arrow()
-    spaced_quote = '"' in body and ' "' in body  # which Arrow takes literally
-    if arrow is None or spaced_quote or (separator == SPACES and "\t" in body) or set(numbers) & set(texts):
-        return None
-    cells = next(csv.reader([body[: min(body.find("\n") + 1, csv.field_size_limit())]], delimiter=separator))
-    if len(cells) < width or (separator == SPACES and not all(cells[:width])):
-        return None
-    types = dict.fromkeys(numbers, arrow.float64())
-    types |= dict.fromkeys(texts, arrow.dictionary(arrow.int32(), arrow.string()))
-    types |= dict.fromkeys(range(width, len(cells)), arrow.null())  # a separator at the end of each row
-    named = {str(column): kind for column, kind in types.items()}
-    try:
-        table = arrow.csv.read_csv(
-            arrow.BufferReader(body.encode()),
-            arrow.csv.ReadOptions(use_threads=False, column_names=list(map(str, range(len(cells))))),
-            arrow.csv.ParseOptions(delimiter=separator, newlines_in_values='"' in body),
-            arrow.csv.ConvertOptions(column_types=named, include_columns=list(named), null_values=[""]),
-        )
-    except arrow.ArrowInvalid:
-        return None
-    if any(table[str(column)].null_count for column in numbers):
-        return None
-    values = np.column_stack([arrow_values(table[str(column)].chunks, np.float64) for column in numbers])
-    return values, [arrow_texts(table[str(column)]) for column in texts]

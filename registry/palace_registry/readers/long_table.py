@@ -40,7 +40,7 @@ def read_long_table(table: Table, options: ReadOptions, catalog: Catalog) -> Dat
                 f"{ids.values[ids.codes[row]]!r} has {column.values[column.codes[first]]!r} on {table.place(first)}; "
                 f"each sample needs an id of its own in column {table.title(sample)} (--id-column)"
             )
-    clouds = np.split(points[order], offsets[1:-1])
+    clouds = np.split(points.take(order, axis=0), offsets[1:-1])
     if not evident:
         columns.refuse_counter(table, used, clouds[0])
     labels, groups = annotations.of_rows(texts, firsts)
