@@ -105,6 +105,8 @@ def ablation():
         "No sweeps": filtrations(s for s in default.LOW_DIMENSIONS if "sweep" not in s),
     }
     clouds["Sweeps only"] = filtrations(s for s in default.LOW_DIMENSIONS if "sweep" in s)
+    clouds["`alpha` alone"] = filtrations(["alpha"])
+    clouds["`alpha` alone, by landmarks"] = [*filtrations(["alpha"]), "--vectorizer", "landmarks:bars=1000"]
     graphs = {
         "The default": [],
         "No channel": ["--channel", "none"],

@@ -29,12 +29,12 @@ def build(role, spec):
     return installed().build(role, spec)
 
 
-def candidate(name, size, **recipe):
-    """The paper's recipe on some samples, as a selector sees it."""
+def candidate(name, size, preset="paper", **recipe):
+    """A recipe on some samples, as a selector sees it."""
     data = load_dataset(name)
     rows = np.random.default_rng(0).permutation(len(data.labels))[:size]
     problem = Problem.of(data.samples[rows], data.labels[rows])
-    return learner_for(problem, problem.plan(Settings.of(preset="paper", risk=None, **recipe)), 1)
+    return learner_for(problem, problem.plan(Settings.of(preset=preset, risk=None, **recipe)), 1)
 
 
 def orbit_holes(size):
@@ -105,6 +105,7 @@ def baseline(spec, theirs, size):
 
 for _spec, _theirs in {
     "persistence-image": representations.PersistenceImage(0.005, lambda point: point[1]),
+    "root-image": representations.PersistenceImage(0.005, lambda point: point[1]),
     "landscape": representations.Landscape(5, 100),
     "betti": representations.BettiCurve(100),
 }.items():
@@ -140,6 +141,15 @@ for _spec, _theirs in {
     "linear": pairwise.linear_kernel,
 }.items():
     case(f"kernel {_spec}: 4,500 vectors of 600", 4500)(partial(euclidean, _spec, _theirs))
+
+
+@case("kernel cauchy: 3,700 of NCI1, default landmarks", 3700, slow=True)
+def sparse_landmarks(size):
+    vectors = candidate("NCI1", size, preset="default").first.operands[0]
+    return Work(
+        partial(fit_and_compare, "cauchy", vectors),
+        {"scikit-learn": lambda: 1 / (1 + pairwise.euclidean_distances(vectors, squared=True))},
+    )
 
 
 @case("kernel sliced-wasserstein: 200 diagrams of 100 bars", 200)

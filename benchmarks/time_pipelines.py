@@ -15,6 +15,7 @@ import palace_core
 from benchmarks.harness import ROOT, Timing, Work, case, peer_python
 from palace_core.data import Dataset
 from palace_core.folds import cross_validation
+from palace_plugins.presets.default import Default
 
 CORES = 2
 FOLDS = 10
@@ -68,6 +69,9 @@ def orbit_pipelines(size):
     return Work(
         partial(evaluated, data, filtration="alpha"),
         {
+            "PALACE without the geometry baseline": partial(
+                evaluated, data, filtration="alpha", baseline=False
+            ),
             GUDHI: partial(gudhi, clouds, np.array(labels), splits, CORES),
             "giotto-tda weak alpha, images, SVC": giotto,
         },
@@ -102,9 +106,15 @@ def cloud_stage(size):
     return two_against_one(orbits(size).samples, ["alpha", "density", "sweep"])
 
 
-@case("pipelines: diagram stage, two cores against one, NCI1", 4110, CORES, grows=False)
+@case("pipelines: diagram stage, two cores against one, NCI1, three families", 4110, CORES, grows=False)
 def graph_stage(size):
     return two_against_one(molecules(size).samples, ["degree", "heat-kernel:t=1/10", "label-diffusion"])
+
+
+@case("pipelines: diagram stage, two cores against one, NCI1, default filtrations", 4110, CORES, grows=False)
+def default_graph_stage(size):
+    samples = molecules(size).samples
+    return two_against_one(samples, Default().recipe(samples).filtration)
 
 
 def two_against_one(samples, filtrations):
@@ -170,8 +180,8 @@ def class_folders(data):
     return root
 
 
-def saved_model(size):
-    data, path = orbits(size), new_folder() / "model"
+def saved_model(data):
+    path = new_folder() / "model"
     palace_core.PalaceClassifier(n_jobs=CORES).fit(data.samples, data.labels).save(path)
     return path
 
@@ -193,16 +203,27 @@ def shell_first_run(size):
 
 @case("pipelines: shell, `palace fit` on 1,000 CSV files of 1,000 points", 1000, CORES, grows=False)
 def shell_fit(size):
-    saved_model(25)
+    saved_model(orbits(25))
     files = class_folders(orbits(size))
     return shell("fit", "--dataset", files, "-o", new_folder() / "model")
 
 
 @case("pipelines: shell, `palace predict` on one CSV file of 1,000 points", 1000, CORES, grows=False)
 def shell_predict_one(size):
-    return warmed("predict", saved_model(size), next(class_folders(orbits(25, seed=1)).rglob("*.csv")))
+    return warmed(
+        "predict", saved_model(orbits(size)), next(class_folders(orbits(25, seed=1)).rglob("*.csv"))
+    )
+
+
+@case("pipelines: shell, `palace predict` on one PLY file of 1,000 points", 200, CORES, grows=False)
+def shell_predict_mesh(size):
+    import trimesh
+
+    clouds, path = np.random.default_rng(0).random((size, 1000, 3)), new_folder() / "cloud.ply"
+    trimesh.PointCloud(clouds[0]).export(path)
+    return warmed("predict", saved_model(Dataset("cubes", clouds, np.arange(size) % 2)), path)
 
 
 @case("pipelines: shell, `palace predict` on 1,000 CSV files of 1,000 points", 1000, CORES, grows=False)
 def shell_predict_many(size):
-    return shell("predict", saved_model(size), class_folders(orbits(size, seed=1)))
+    return shell("predict", saved_model(orbits(size)), class_folders(orbits(size, seed=1)))

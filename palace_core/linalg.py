@@ -1,4 +1,4 @@
-"""In-place LAPACK on C-ordered matrices. SciPy's own wrappers hold the GIL, which would serialise folds."""
+"""In-place LAPACK on matrices in either order. SciPy's own wrappers hold the GIL, which would serialise folds."""
 
 import ctypes
 from contextlib import suppress
@@ -16,7 +16,6 @@ SINGLE_RIDGE = 3e-4
 REFINEMENTS = 6
 ROUNDING = 4 * np.finfo(float).eps
 
-_UPPER = b"U"  # Fortran's upper triangle is the lower one in C order
 _PREFIXES = {np.dtype(np.float32): "s", np.dtype(np.float64): "d"}
 
 
@@ -32,8 +31,10 @@ def _call(library: str, name: str, *arguments: bytes | int | Array) -> None:
     """Call the routine of this name in the precision of the arrays."""
     arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
     dtype = arrays[0].dtype
-    if dtype not in _PREFIXES or not all(array.dtype == dtype and array.flags.carray for array in arrays):
-        raise TypeError(f"{name} needs writable, C-contiguous arrays of one floating-point type")
+    if dtype not in _PREFIXES or not all(
+        a.dtype == dtype and a.flags.forc and a.flags.behaved for a in arrays
+    ):
+        raise TypeError(f"{name} needs writable, contiguous arrays of one floating-point type")
     pointers: list[Any] = []
     for argument in arguments:
         if isinstance(argument, np.ndarray):
@@ -50,15 +51,20 @@ def _call(library: str, name: str, *arguments: bytes | int | Array) -> None:
         )
 
 
+def _lower(matrix: Array) -> bytes:
+    """Fortran's name for the lower triangle."""
+    return b"U" if matrix.flags.c_contiguous else b"L"
+
+
 def cholesky(matrix: Array) -> Array:
     """Overwrite the lower triangle with L, where matrix = L Lᵀ. The rest is neither read nor changed."""
-    _call("lapack", "potrf", _UPPER, len(matrix), matrix, max(len(matrix), 1))
+    _call("lapack", "potrf", _lower(matrix), len(matrix), matrix, max(len(matrix), 1))
     return matrix
 
 
 def invert_lower(factor: Array) -> Array:
     """Overwrite the lower triangle with its inverse. The rest is neither read nor changed."""
-    _call("lapack", "trtri", _UPPER, b"N", len(factor), factor, max(len(factor), 1))
+    _call("lapack", "trtri", _lower(factor), b"N", len(factor), factor, max(len(factor), 1))
     return factor
 
 
@@ -66,10 +72,10 @@ def solve_cholesky(factor: Array, rhs: Array) -> Array:
     """The solution of L Lᵀ x = rhs, for a vector or for columns."""
     solution, size = rhs.T.astype(factor.dtype, order="C"), max(len(factor), 1)
     if rhs.ndim > 1:
-        _call("lapack", "potrs", _UPPER, len(factor), len(solution), factor, size, solution, size)
+        _call("lapack", "potrs", _lower(factor), len(factor), len(solution), factor, size, solution, size)
     else:  # several times faster than as one column
-        for transposed in (b"T", b"N"):
-            _call("blas", "trsv", _UPPER, transposed, b"N", len(factor), factor, size, solution, 1)
+        for transposed in (b"T", b"N") if factor.flags.c_contiguous else (b"N", b"T"):
+            _call("blas", "trsv", _lower(factor), transposed, b"N", len(factor), factor, size, solution, 1)
     return solution.T
 
 
@@ -93,5 +99,5 @@ def factor_and_solve(system: Floats, rhs: Floats, ridge: float = 0.0) -> tuple[A
 
 def _symmetric_product(lower: Floats, vector: Floats) -> Floats:
     size, product = len(lower), np.zeros(len(lower))
-    _call("blas", "symv", _UPPER, size, np.ones(1), lower, size, vector, 1, np.zeros(1), product, 1)
+    _call("blas", "symv", _lower(lower), size, np.ones(1), lower, size, vector, 1, np.zeros(1), product, 1)
     return product

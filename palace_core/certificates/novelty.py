@@ -60,8 +60,8 @@ class Novelty(Record):
     cutoffs: Floats
 
     @classmethod
-    def fit(cls, signals: Floats, groups: Ints | None = None) -> "Novelty":
-        """From the fit part's signals. A row is not compared with its own group."""
+    def fit(cls, signals: Floats, groups: Ints | None = None) -> tuple["Novelty", Bools]:
+        """From the fit part's signals, whose flags it also returns. A row is not compared with its own group."""
         summaries = np.ma.masked_invalid(signals[:, 2:])
         centre, spread = summaries.mean(axis=0).filled(0), summaries.std(axis=0).filled(0) + LEAST_SPREAD
         novelty = cls(centre, spread, np.empty(0), np.empty(0))
@@ -70,7 +70,7 @@ class Novelty(Record):
         groups = np.arange(len(signals)) if groups is None else groups
         scores = novelty.scores(signals, own=groups[:, None] == groups[chosen])
         novelty.cutoffs = np.array([_cutoff(score) for score in scores.T]) + SLACK
-        return novelty
+        return novelty, np.any(scores > novelty.cutoffs, axis=1)
 
     def flags(self, signals: Floats) -> Bools:
         return np.any(self.scores(signals) > self.cutoffs, axis=1)
@@ -89,7 +89,8 @@ class Novelty(Record):
         return np.column_stack([np.log(np.maximum(signals[:, 0], 1e-3)), signals[:, 1], np.log1p(nearest)])
 
     def _standardised(self, signals: Floats) -> Floats:
-        return np.nan_to_num((signals[:, 2:] - self.centre) / self.spread).clip(-MOST_SPREADS, MOST_SPREADS)
+        summaries = ((signals[:, 2:] - self.centre) / self.spread).clip(-MOST_SPREADS, MOST_SPREADS)
+        return np.where(np.isnan(summaries), 0, summaries)
 
 
 def _cutoff(score: Floats) -> float:

@@ -45,7 +45,8 @@ def command(
             if (
                 settings.recipe.vectorizer is None and not vectorizer.uses_strategy
             ):  # an audit is of landmarks
-                settings = Settings.of(**recipe | {"vectorizer": f"landmarks:bars={vectorizer.bars}"})
+                recipe["vectorizer"] = f"landmarks:bars={vectorizer.bars}"
+                settings = Settings.of(**recipe)
             model, rows = fit(problem, settings, n_jobs), problem.plan(settings).fit_rows
             found = audit(model, problem.samples.take(rows), problem.labels[rows], tau, pairs, n_jobs)
     for note in model.notes:

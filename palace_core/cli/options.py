@@ -171,6 +171,8 @@ def load_test(source: Any, training: "Dataset", reading: dict[str, Any]) -> "Dat
     """A test set, read as the training set was. It is never split, so it needs no groups."""
     from palace_core.loading import read_dataset
 
+    if training.samples.kind == "graphs" and training.samples[0].node_attributes is None:
+        reading = reading | {"attributes": False}
     return read_dataset(source, **(reading | {"input": reading["input"] or training.samples.kind}))
 
 

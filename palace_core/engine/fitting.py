@@ -83,7 +83,9 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
     norms = gram.diagonal().copy()
     units = np.arange(len(anchors)) if learner.groups is None else learner.groups
     signals = signals_of(trial.representation, learner.extracted, nearest(gram, norms, norms, units))
-    novelty = Novelty.fit(signals, units)
+    novelty, novel = Novelty.fit(signals, units)
+    notes = _silence(learner)
+    del learner  # its copy of the diagrams is as large as all that follows
 
     if planned.streams:
         head, scores = fit_streaming(
@@ -91,7 +93,7 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
         )
         scored, novel = tuning, np.zeros(len(tuning), dtype=bool)
     else:
-        head, scores, scored, novel = trial.head, trial.held_out, anchors, novelty.flags(signals)
+        head, scores, scored = trial.head, trial.held_out, anchors
     head = replace(head, classes=known)  # type: ignore[type-var]
     wide = np.full((len(scored), n_classes), ABSENT)
     wide[:, known] = scores
@@ -106,10 +108,10 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
     names = None if problem.group_names is None else problem.group_names[problem.groups]
     model = Model(
         parameters=planned.settings.parameters() | {"input": problem.kind.spec()},
-        recipe=_described(learner.plan, trial),
+        recipe=_described(trial),
         seed=planned.settings.seed,
         classes=problem.classes,
-        extractor=learner.plan.extractor,
+        extractor=trial.plan.extractor,
         representation=trial.representation,
         reference=trial.encoded,
         rows=Rows(
@@ -124,9 +126,8 @@ def fit_plan(problem: Problem, planned: Plan, n_jobs: int) -> Model:
         novelty=novelty,
         guarantee=planned.settings.guarantee,
         certificate=None,
-        notes=_silence(learner),
+        notes=notes,
     )
-    del learner  # its copy of the diagrams is as large as all that follows
     cross = _admit(model, trial, problem.store, rest, n_jobs)
     calibrate(model, cross[: len(planned.calibration_rows)])
     if len(rest) and not planned.streams:
@@ -182,8 +183,9 @@ def _silence(learner: Learner) -> list[str]:
     return [f"no signal in {named}: every training sample has the same diagram"] if silent else []
 
 
-def _described(planned: Plan, trial: Trial) -> dict[str, Any]:
+def _described(trial: Trial) -> dict[str, Any]:
     """The specs of what took part."""
+    planned = trial.plan
     representation, preset = trial.representation, planned.settings.preset
     vectorizer = representation.blocks[0].vectorizer if representation.blocks else None
     channel_weights = representation.mix[len(representation.mix) - len(representation.channels) :]

@@ -153,7 +153,7 @@ def _recalibrated(model: Model, gram: Floats, mix: Floats | None) -> Model:
         rows.norms[fit],
         np.arange(len(fit)) if units is None else units,
     )
-    model.novelty = Novelty.fit(rows.signals[fit], units)
+    model.novelty, _ = Novelty.fit(rows.signals[fit], units)
     model.notes = []
     calibrate(model, gram[rows.parts == CALIBRATION], mix)
     return model

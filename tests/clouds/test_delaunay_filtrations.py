@@ -1,13 +1,25 @@
 import gudhi
 import numpy as np
 import pytest
-from clouds.cloud_cases import CLOUDS, GENERIC, alpha_tree, assert_same, diagram, moved, tree_diagram, uniform
+from clouds.cloud_cases import (
+    CLOUDS,
+    GENERIC,
+    alpha_tree,
+    assert_same,
+    diagram,
+    lattice,
+    moved,
+    tree_diagram,
+    uniform,
+)
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial import ConvexHull
 from scipy.spatial.distance import cdist, pdist
 
 from palace_core import compute_diagrams, load_dataset
+from palace_core.persistence import construction
+from palace_core.persistence.shapes import Shape
 
 INVARIANT = ["alpha", "density:k=5", "sweep"]
 
@@ -119,3 +131,21 @@ def test_directions_are_spread(dimension, least_angle):
     directions = np.array([bars.values[:, 0] for part, bars in found.parts.items() if part.endswith("H0")])
     np.testing.assert_allclose(directions.T @ directions / 32, np.eye(dimension) / dimension, atol=0.04)
     assert np.degrees(np.arccos(1 - pdist(directions, "cosine"))).min() > least_angle
+
+
+def test_a_chance_merge_is_undone_and_a_true_one_is_kept(monkeypatch):
+    rng = np.random.default_rng(0)
+    cube = lattice(2, 3)
+    nearly = 3 + cube + rng.normal(0, 1e-9, cube.shape)
+    cloud = np.concatenate([cube, nearly, rng.random((50, 3)) + 6])
+
+    def count_cells():
+        return len(Shape(cloud).delaunay().solid_radii)
+
+    both_merged = count_cells()
+    monkeypatch.setattr(construction, "CHANCE", 1)
+    assert count_cells() > both_merged
+    assert_same(diagram(cloud, "alpha"), tree_diagram(alpha_tree(cloud), 2))
+    one_merged = count_cells()
+    cloud[:8] += rng.normal(0, 1e-9, cube.shape)
+    assert count_cells() > one_merged

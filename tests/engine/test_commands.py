@@ -178,3 +178,13 @@ def test_a_sample_that_a_table_lists_is_not_written_over(tmp_path):
     other.write_text("old")
     palace(*words, "--predictions", other)
     assert len(table(other.read_text())) == 20
+
+
+def test_attributes_that_only_the_test_set_has_are_left_out(tmp_path):
+    parts = {"A": "1,2\n3,4\n4,5\n", "graph_indicator": "1\n1\n2\n2\n2\n", "graph_labels": "0\n1\n"}
+    for name, more in [("plain", {}), ("richer", {"node_attributes": "0.5\n" * 5})]:
+        (tmp_path / name).mkdir()
+        for part, content in (parts | more).items():
+            (tmp_path / name / f"G_{part}.txt").write_text(content)
+    words = ["--dataset", tmp_path / "plain", "--test", tmp_path / "richer", "--filtration", "degree"]
+    assert json.loads(palace("run", *words, "--json"))["accuracy"] == 1

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::palace_core.PalaceWarning")
 STORED = Path(__file__).parent / "format1"
 
 
-@pytest.mark.parametrize("name", ["clouds", "graphs", "paper", "network"])
+@pytest.mark.parametrize("name", ["clouds", "graphs", "paper", "network", "image"])
 def test_a_model_of_format_1_predicts_as_it_did(name):
     """These files are never made again: every later release has to open them."""
     record = json.loads((STORED / f"{name}.json").read_text())

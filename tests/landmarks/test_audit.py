@@ -97,6 +97,12 @@ def test_what_cannot_be_audited_is_refused():
             audit(model, diagrams, LABELS, **options)
 
 
+def test_the_command_places_landmarks_where_the_default_would_not():
+    found = json.loads(run("audit", *SMALL, "--filtration", "alpha", "--json"))
+    assert found["recipe"]["vectorizer"] == "landmarks:bars=1000"
+    assert all(block["landmarks"] for block in found["blocks"])
+
+
 def test_the_command_audits_the_samples_that_placed_the_landmarks():
     words = [
         "audit",

@@ -62,7 +62,7 @@ def test_clouds_come_stacked_or_in_different_sizes():
         (SQUARE * 1e200, "at most 1e.50"),
         (np.empty((0, 2)), "no points"),
         ([], "no points"),
-        (np.ones((4, 3)), "dimension 3, and the first sample's 2"),
+        (np.ones((4, 3)), "dimension 3, where other samples' have 2"),
         (SQUARE[0], "put a single cloud in a list"),
         (SQUARE[None], r"not \(1, 4, 2\)"),
         ([[0, 0], [1]], "different lengths"),
@@ -129,3 +129,8 @@ def test_rounding_in_a_distance_matrix_is_mended_on_a_copy():
 def test_a_bad_distance_matrix_is_named_with_its_cause(matrix, cause):
     with pytest.raises(SampleError, match=f"sample 1: .*{cause}"):
         DistanceKind().pack([SIDES, matrix])
+
+
+def test_the_odd_dimension_is_blamed_even_in_the_first_sample():
+    with pytest.raises(PalaceError, match=r"sample 0.*dimension 3"):
+        CloudKind().pack([np.ones((4, 3)), SQUARE, SQUARE])

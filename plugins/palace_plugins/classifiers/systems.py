@@ -36,8 +36,9 @@ class Stack:
     def systems(self, gram: Floats, scale: float, penalty: float) -> Floats:
         """The lower triangles of gram / scale + 1 + penalty / weights, with the identity as padding."""
         systems = np.empty((*self.rows.shape, self.rows.shape[1]))
-        _gather(systems, gram, self.rows, self.targets, 1 / scale, penalty / self.weights)
-        return systems
+        by_columns = systems.shape[1] >= linalg.SINGLE_FROM  # which LAPACK then factorises a fifth faster
+        _gather(systems, gram, self.rows, self.targets, 1 / scale, penalty / self.weights, by_columns)
+        return systems.swapaxes(1, 2) if by_columns else systems
 
 
 def stacks(labels: Ints, pairs: Ints, weights: Floats) -> Iterator[Stack]:
@@ -77,16 +78,21 @@ def solve_and_invert(systems: Floats, rhs: Floats, ridge: float = 0.0) -> tuple[
 
 
 @compiled
-def _gather(systems: Floats, gram: Floats, rows: Ints, targets: Floats, factor: float, ridge: Floats) -> None:
+def _gather(
+    systems: Floats, gram: Floats, rows: Ints, targets: Floats, factor: float, ridge: Floats, upper: bool
+) -> None:
     for pair in range(rows.shape[0]):
-        own = rows[pair]
+        own, used = rows[pair], 0
         for a in range(len(own)):
-            line, kernel, filled = systems[pair, a], gram[own[a]], (a + 1) * (targets[pair, a] != 0)
-            for b in range(np.uint64(filled)):
-                line[b] = kernel[np.uint64(own[b])] * factor + 1.0
-            for b in range(np.uint64(filled), np.uint64(len(own))):
+            used += targets[pair, a] != 0
+        for a in range(len(own)):
+            line, kernel = systems[pair, a], gram[own[a]]
+            for b in range(len(own)):
                 line[b] = 0.0
-            line[a] += ridge[pair, a] if filled else 1.0
+            start, stop = (a, used) if upper else (0, a + 1)
+            for b in range(np.uint64(start), np.uint64(stop if a < used else 0)):
+                line[b] = kernel[np.uint64(own[b])] * factor + 1.0
+            line[a] += ridge[pair, a] if a < used else 1.0
 
 
 @compiled

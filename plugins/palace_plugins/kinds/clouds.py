@@ -1,6 +1,7 @@
 """Point clouds, and distance matrices in their place."""
 
 from collections.abc import Sequence
+from statistics import mode
 from typing import Any
 
 import numpy as np
@@ -23,11 +24,12 @@ class CloudKind(SampleKind):
 
     def pack(self, samples: Sequence[Any]) -> Clouds:
         clouds = converted(_points, samples)
-        dimension = clouds[0].shape[1]
+        dimension = mode(cloud.shape[1] for cloud in clouds)
         for index, cloud in enumerate(clouds):
             if cloud.shape[1] != dimension:
                 raise SampleError(
-                    index, f"its points have dimension {cloud.shape[1]}, and the first sample's {dimension}"
+                    index,
+                    f"its points have dimension {cloud.shape[1]}, where other samples' have {dimension}",
                 )
         offsets = offsets_of([len(cloud) for cloud in clouds])
         # Left to itself, concatenate keeps the column-major order of data frames.
