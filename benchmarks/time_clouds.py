@@ -199,4 +199,5 @@ register("rips-sweep", rips_sweep_work, 10, 3000, 20)
 def two_cores(size):
     clouds = clouds_of(size, 1000, 2)
     specs = default_specs(clouds)
+    ours(clouds[:2], specs)()  # loads compiled code
     return Work(ours(clouds, specs, n_jobs=2), {"PALACE on one core": ours(clouds, specs)})

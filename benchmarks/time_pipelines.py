@@ -14,6 +14,8 @@ import numpy as np
 import palace_core
 from benchmarks.harness import ROOT, Timing, Work, case, peer_python
 from palace_core.data import Dataset
+from palace_core.engine.fitting import Problem
+from palace_core.engine.planning import Settings
 from palace_core.folds import cross_validation
 from palace_plugins.presets.default import Default
 
@@ -115,6 +117,16 @@ def graph_stage(size):
 def default_graph_stage(size):
     samples = molecules(size).samples
     return two_against_one(samples, Default().recipe(samples).filtration)
+
+
+@case("pipelines: diagram stage of `run`, two cores against one, 1,000 clouds", 1000, CORES, grows=False)
+def default_cloud_stage(size):
+    """It keeps each diagram's longest bars, where `compute_diagrams` returns them all."""
+    data = orbits(size)
+    extractor = Problem.of(data.samples, data.labels).plan(Settings()).extractor
+    extractor.extract(data.samples[:2], 1)
+    stage = partial(extractor.extract, data.samples)
+    return Work(partial(stage, CORES), {"PALACE on one core": partial(stage, 1)})
 
 
 def two_against_one(samples, filtrations):

@@ -1,16 +1,16 @@
 """Cutting a batch into chunks of similar cost, and working through them in parallel."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
 
 from palace_core.arrays import Ints
-from palace_core.data import Batch
+from palace_core.data import Bars, Batch, Diagrams
 from palace_core.engine.blame import renumbering
-from palace_core.parallel import distribute, is_local
+from palace_core.parallel import distribute, is_local, spread
 from palace_core.progress import track
 
 Outcome = TypeVar("Outcome")
@@ -18,9 +18,10 @@ Outcome = TypeVar("Outcome")
 CHUNK_SIZE = 40_000
 """Points, or nodes and edges. Large enough to hide Python's overhead, small enough to share out evenly."""
 CHUNK_SAMPLES = 512
-SMALLEST_CHUNK, FEWEST_CHUNKS = 5_000, 8
-"""A small batch gets smaller chunks: under a costly filtration it too needs sharing out and resuming."""
+SMALLEST_CHUNK, EVEN_COUNTS = 5_000, (8, 12, 16, 24, 32)
+"""A small batch gets smaller chunks: under a costly filtration it too needs sharing out evenly, and resuming."""
 WORTH_PROCESSES_SECONDS = 5.0
+WORTH_THREADS_BYTES = 2**26
 
 
 def cut(sizes: Ints, size: int = CHUNK_SIZE, samples: int = CHUNK_SAMPLES) -> list[Ints]:
@@ -30,12 +31,19 @@ def cut(sizes: Ints, size: int = CHUNK_SIZE, samples: int = CHUNK_SAMPLES) -> li
     return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(starts)) + 1)
 
 
+def _even_chunks(sizes: Ints) -> list[Ints]:
+    costs = np.maximum(sizes, CHUNK_SIZE // CHUNK_SAMPLES + 1)
+    total = int(costs.sum())
+    count = next((count for count in EVEN_COUNTS if count * CHUNK_SIZE > total), 1)
+    count = min(count, int(sizes.sum()) // SMALLEST_CHUNK + 1)
+    return cut(costs, min(total // count + 1, CHUNK_SIZE))
+
+
 def map_chunks(
     function: Callable[[Batch], Outcome], batch: Batch, n_jobs: int, releases_gil: bool
 ) -> list[Outcome]:
     """`function` of each loaded chunk, in order."""
-    sizes = batch.sizes()
-    chunks = cut(sizes, min(max(int(sizes.sum()) // FEWEST_CHUNKS, SMALLEST_CHUNK), CHUNK_SIZE))
+    chunks = _even_chunks(batch.sizes())
     work = partial(_loaded, function)
     outcomes = []
     with track("Diagrams", len(batch)) as advance:
@@ -53,6 +61,15 @@ def map_chunks(
             outcomes.append(outcome)
             advance(len(rows))
     return outcomes
+
+
+def joined(chunks: Sequence[Diagrams], n_jobs: int) -> Diagrams:
+    """`Diagrams.join`, on threads where touching so much new memory would keep the other cores waiting."""
+    if sum(bars.values.nbytes for chunk in chunks for bars in chunk.parts.values()) < WORTH_THREADS_BYTES:
+        return Diagrams.join(chunks)
+    names = dict.fromkeys(name for chunk in chunks for name in chunk.parts)
+    parts = spread(lambda name: Bars.join([chunk.part(name) for chunk in chunks]), names, n_jobs)
+    return Diagrams(dict(zip(names, parts, strict=True)))
 
 
 def _loaded(function: Callable[[Batch], Outcome], task: tuple[Ints, Batch]) -> Outcome:

@@ -13,7 +13,7 @@ from palace_core.compiled import compiled
 from palace_core.contracts import Filtration
 from palace_core.data import Bars, Batch, Diagrams
 from palace_core.engine.blame import blaming
-from palace_core.engine.chunks import map_chunks
+from palace_core.engine.chunks import joined, map_chunks
 from palace_core.engine.samples import as_batch
 from palace_core.errors import PalaceError, SampleError
 from palace_core.plugin import Plugin
@@ -113,7 +113,7 @@ def diagrams_of(batch: Batch, sources: Sequence[Source], n_jobs: int) -> Diagram
         found = zip(prefixes, (source.diagrams(chunk) for source in sources), strict=True)
         return Diagrams({prefix + name: bars for prefix, one in found for name, bars in one.parts.items()})
 
-    return Diagrams.join(map_chunks(compute, batch, n_jobs, releases_gil(sources)))
+    return joined(map_chunks(compute, batch, n_jobs, releases_gil(sources)), n_jobs)
 
 
 def _checked(filtration: Filtration, chunk: Batch) -> Diagrams:

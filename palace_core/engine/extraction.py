@@ -11,7 +11,7 @@ from palace_core.contracts import Channel, SampleKind
 from palace_core.data import Batch, Diagrams, Lazy, Ragged
 from palace_core.engine import cache
 from palace_core.engine.blame import blaming, renumbering
-from palace_core.engine.chunks import map_chunks
+from palace_core.engine.chunks import joined, map_chunks
 from palace_core.engine.diagrams import Source, check_sources, identity, releases_gil
 from palace_core.engine.preparation import prepare
 from palace_core.errors import SampleError
@@ -55,7 +55,7 @@ class Extractor(Record):
             self._check(batch)
         chunks = map_chunks(self._extract_chunk, batch, n_jobs, releases_gil(self.sources))
         # Joined one at a time and released, so that memory is not doubled.
-        diagrams = [Diagrams.join([chunk.diagrams.pop(0) for chunk in chunks]) for _ in self.sources]
+        diagrams = [joined([chunk.diagrams.pop(0) for chunk in chunks], n_jobs) for _ in self.sources]
         described = [Ragged.join([chunk.descriptions.pop(0) for chunk in chunks]) for _ in self.channels]
         return Extracted(diagrams, described)
 
