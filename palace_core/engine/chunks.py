@@ -35,7 +35,7 @@ def _even_chunks(sizes: Ints) -> list[Ints]:
     costs = np.maximum(sizes, CHUNK_SIZE // CHUNK_SAMPLES + 1)
     total = int(costs.sum())
     count = next((count for count in EVEN_COUNTS if count * CHUNK_SIZE > total), 1)
-    count = min(count, int(sizes.sum()) // SMALLEST_CHUNK + 1)
+    count = min(count, max(-(-int(sizes.sum()) // SMALLEST_CHUNK), 1))
     return cut(costs, min(total // count + 1, CHUNK_SIZE))
 
 
