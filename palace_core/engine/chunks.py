@@ -33,10 +33,9 @@ def cut(sizes: Ints, size: int = CHUNK_SIZE, samples: int = CHUNK_SAMPLES) -> li
 
 def _even_chunks(sizes: Ints) -> list[Ints]:
     costs = np.maximum(sizes, CHUNK_SIZE // CHUNK_SAMPLES + 1)
-    total = int(costs.sum())
-    count = next((count for count in EVEN_COUNTS if count * CHUNK_SIZE > total), 1)
-    count = min(count, max(-(-int(sizes.sum()) // SMALLEST_CHUNK), 1))
-    return cut(costs, min(total // count + 1, CHUNK_SIZE))
+    total, most = int(costs.sum()), max(-(-int(sizes.sum()) // SMALLEST_CHUNK), 1)
+    shares = [total // min(count, most) + 1 for count in EVEN_COUNTS]
+    return cut(costs, next((share for share in shares if share <= CHUNK_SIZE), CHUNK_SIZE))
 
 
 def map_chunks(
