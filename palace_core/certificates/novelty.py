@@ -17,7 +17,6 @@ FALSE_ALARMS = 0.003
 """The share of ordinary samples that each of the three scores may flag."""
 FEWEST_ROWS = 10
 MOST_REFERENCES = 1000
-CACHED_ROWS = 384
 LEAST_SPREAD = 0.15
 """Added to each summary's spread, so that a small change in one that was constant is not strange."""
 MOST_SPREADS = 8
@@ -47,6 +46,23 @@ def novelty_signals(
     return np.column_stack([distance, strays / np.where(lengths, lengths, 1), *summaries])
 
 
+def nearest_squares(
+    products: Floats, norms: Floats, column_norms: Floats, groups: tuple[Ints, Ints] | None = None
+) -> Floats:
+    """Each row's squared distance to the nearest column, from their inner products and squared norms.
+
+    With the rows' and the columns' `groups`, a row's own group does not count. A row with no other gets inf.
+    """
+    squares = np.empty(len(products))
+    for start in range(0, len(products), 64):  # a few rows stay in the processor's cache
+        rows = slice(start, start + 64)
+        gaps = column_norms / 2 - products[rows]
+        if groups is not None:
+            gaps[groups[0][rows, None] == groups[1]] = np.inf
+        squares[rows] = norms[rows] + 2 * gaps.min(axis=1)
+    return squares
+
+
 class Novelty(Record):
     """A sample is novel when one of three scores is above its cut-off.
 
@@ -68,24 +84,19 @@ class Novelty(Record):
         chosen = np.random.default_rng(0).permutation(len(signals))[:MOST_REFERENCES]
         novelty.references = novelty._standardised(signals[chosen])
         groups = np.arange(len(signals)) if groups is None else groups
-        scores = novelty.scores(signals, own=groups[:, None] == groups[chosen])
+        scores = novelty.scores(signals, (groups, groups[chosen]))
         novelty.cutoffs = np.array([_cutoff(score) for score in scores.T]) + SLACK
         return novelty, np.any(scores > novelty.cutoffs, axis=1)
 
     def flags(self, signals: Floats) -> Bools:
         return np.any(self.scores(signals) > self.cutoffs, axis=1)
 
-    def scores(self, signals: Floats, own: Bools | None = None) -> Floats:
+    def scores(self, signals: Floats, groups: tuple[Ints, Ints] | None = None) -> Floats:
         """(samples, 3). The distances are on a log scale, where their slack needs no unit."""
         summaries = self._standardised(signals)
-        halves, gaps = np.square(self.references).sum(axis=1) / 2, np.empty(len(summaries))
-        for start in range(0, len(summaries), CACHED_ROWS):
-            rows = slice(start, start + CACHED_ROWS)
-            part = halves - summaries[rows] @ self.references.T
-            if own is not None:
-                part[own[rows]] = np.inf
-            gaps[rows] = part.min(axis=1)
-        nearest = np.sqrt(np.abs(2 * gaps + np.square(summaries).sum(axis=1)))
+        norms, reference_norms = (np.square(rows).sum(axis=1) for rows in (summaries, self.references))
+        squares = nearest_squares(summaries @ self.references.T, norms, reference_norms, groups)
+        nearest = np.sqrt(np.abs(squares))
         return np.column_stack([np.log(np.maximum(signals[:, 0], 1e-3)), signals[:, 1], np.log1p(nearest)])
 
     def _standardised(self, signals: Floats) -> Floats:

@@ -41,13 +41,12 @@ def command(
         data = options.load(dataset, reading)
         with naming(data):
             problem = Problem.of(data.samples, data.labels, data.groups)
-            vectorizer = problem.plan(settings).embeddings[0][0]
-            if (
-                settings.recipe.vectorizer is None and not vectorizer.uses_strategy
-            ):  # an audit is of landmarks
+            planned = problem.plan(settings)
+            vectorizer, rows = planned.embeddings[0][0], planned.fit_rows
+            # An audit is of landmarks.
+            if settings.recipe.vectorizer is None and not vectorizer.uses_strategy:
                 recipe["vectorizer"] = f"landmarks:bars={vectorizer.bars}"
-                settings = Settings.of(**recipe)
-            model, rows = fit(problem, settings, n_jobs), problem.plan(settings).fit_rows
+            model = fit(problem, Settings.of(**recipe), n_jobs)
             found = audit(model, problem.samples.take(rows), problem.labels[rows], tau, pairs, n_jobs)
     for note in model.notes:
         click.echo(f"Note: {note}", err=True)

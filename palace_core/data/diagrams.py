@@ -1,6 +1,6 @@
 """Packed persistence diagrams."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Self
 
 import numpy as np
@@ -40,10 +40,11 @@ class Diagrams(Batch):
         return cls({name: Bars.of([_as_bars(sample.get(name, ())) for sample in samples]) for name in names})
 
     @classmethod
-    def join(cls, chunks: Sequence["Diagrams"]) -> Self:
-        """One batch after another."""
+    def join(cls, chunks: Sequence["Diagrams"], each: Callable[..., Iterable[Bars]] = map) -> Self:
+        """One batch after another. `each` maps over the parts."""
         names = dict.fromkeys(name for chunk in chunks for name in chunk.parts)
-        return cls({name: Bars.join([chunk.part(name) for chunk in chunks]) for name in names})
+        parts = each(lambda name: Bars.join([chunk.part(name) for chunk in chunks]), names)
+        return cls(dict(zip(names, parts, strict=True)))
 
     def part(self, name: str) -> Bars:
         return self.parts[name] if name in self.parts else Bars.empty(len(self))

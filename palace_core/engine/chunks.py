@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from palace_core.arrays import Ints
-from palace_core.data import Bars, Batch, Diagrams
+from palace_core.data import Batch, Diagrams
 from palace_core.engine.blame import renumbering
 from palace_core.parallel import distribute, is_local, spread
 from palace_core.progress import track
@@ -64,11 +64,8 @@ def map_chunks(
 
 def joined(chunks: Sequence[Diagrams], n_jobs: int) -> Diagrams:
     """`Diagrams.join`, on threads where touching so much new memory would keep the other cores waiting."""
-    if sum(bars.values.nbytes for chunk in chunks for bars in chunk.parts.values()) < WORTH_THREADS_BYTES:
-        return Diagrams.join(chunks)
-    names = dict.fromkeys(name for chunk in chunks for name in chunk.parts)
-    parts = spread(lambda name: Bars.join([chunk.part(name) for chunk in chunks]), names, n_jobs)
-    return Diagrams(dict(zip(names, parts, strict=True)))
+    size = sum(bars.values.nbytes for chunk in chunks for bars in chunk.parts.values())
+    return Diagrams.join(chunks, partial(spread, n_jobs=1 if size < WORTH_THREADS_BYTES else n_jobs))
 
 
 def _loaded(function: Callable[[Batch], Outcome], task: tuple[Ints, Batch]) -> Outcome:

@@ -9,6 +9,7 @@ import numpy as np
 from palace_core import storage
 from palace_core.arrays import Array, Bools, Floats, Ints
 from palace_core.certificates import Certificate, Evidence, Guarantee, Novelty, novelty_signals, probabilities
+from palace_core.certificates.novelty import nearest_squares
 from palace_core.data import Batch
 from palace_core.engine.blame import renumbering
 from palace_core.engine.chunks import cut
@@ -162,18 +163,12 @@ def nearest(gram: Floats, norms: Floats, column_norms: Floats, groups: Ints | No
 
     With `groups`, rows and columns are the same samples, and a row's own group does not count.
     """
-    squares = np.empty(len(gram))
-    for start in range(0, len(gram), 64):  # a few rows stay in the processor's cache
-        rows = slice(start, start + 64)
-        gaps = column_norms / 2 - gram[rows]
-        if groups is not None:
-            gaps[groups[rows, None] == groups] = np.inf
-        squares[rows] = norms[rows] + 2 * gaps.min(axis=1)
+    squares = nearest_squares(gram, norms, column_norms, None if groups is None else (groups, groups))
     alone: Bools = np.isinf(squares)
     return np.sqrt(np.where(alone | (squares < 1e-10 * norms), 0, squares))
 
 
 def signals_of(representation: Representation, extracted: Extracted, distances: Floats) -> Floats:
     blocks = representation.blocks
-    bars = (block.bars(extracted.diagrams) for block in blocks)  # each is a copy, so one at a time
+    bars = (block.bars(extracted.diagrams) for block in blocks)  # each may be a copy, so one at a time
     return novelty_signals(distances, bars, [block.landmarks() for block in blocks])

@@ -10,7 +10,7 @@ from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
 from palace_core.data import Bars
 from palace_core.landmarks.configuration import Configuration
-from palace_core.landmarks.metric import noise
+from palace_core.landmarks.metric import ROUNDING, noise
 
 LANES = 16
 """Landmarks are padded to a multiple of this, so that vector instructions leave no scalar tail."""
@@ -55,6 +55,12 @@ def larger(first: float, second: float) -> float:
 @compiled
 def smaller(first: float, second: float) -> float:
     return first if first < second else second
+
+
+@compiled
+def bar_noise(birth: float, death: float) -> float:
+    """`noise` of one bar, for compiled loops."""
+    return ROUNDING * larger(abs(birth), abs(death))
 
 
 @compiled

@@ -11,8 +11,8 @@ import numpy as np
 
 from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
-from palace_core.landmarks.embedding import larger, smaller
-from palace_core.landmarks.metric import ROUNDING, TIE
+from palace_core.landmarks.embedding import bar_noise, larger, smaller
+from palace_core.landmarks.metric import TIE
 
 MAX_SIDE = 128
 PROBES = 251
@@ -41,11 +41,6 @@ def farthest_bars(values: Floats, count: int, diagonal: bool, until: float = 0.0
 
 
 @compiled
-def _noise(birth: float, death: float) -> float:
-    return ROUNDING * larger(abs(birth), abs(death))
-
-
-@compiled
 def _bin(ends: Floats, side: int, last: Floats, cells: Ints, starts: Ints, binned: Floats) -> int:
     """Counting sort into cells by birth and length. Returns how many are filled, and their `starts`.
 
@@ -64,7 +59,7 @@ def _bin(ends: Floats, side: int, last: Floats, cells: Ints, starts: Ints, binne
         birth, death = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)]
         column = np.int32(larger(smaller((birth - low) * across, side - 1.0), 0.0))
         row = np.int32(larger(smaller((death - birth) * up, top), 0.0))
-        cells[bar] = column * side + row if death - birth > 2 * _noise(birth, death) else dropped
+        cells[bar] = column * side + row if death - birth > 2 * bar_noise(birth, death) else dropped
     for bar in range(len(cells)):
         birth, death, own = ends[np.uint64(2 * bar)], ends[np.uint64(2 * bar + 1)], cells[bar]
         if own != dropped:
@@ -181,7 +176,7 @@ def _sample(
                 latest = birth + tolerance
 
         chosen[step, 0], chosen[step, 1], chosen[step, 2] = birth, death, gap
-        chosen[step, 3] = TIE * height + _noise(birth, death)
+        chosen[step, 3] = TIE * height + bar_noise(birth, death)
         for cell in range(len(bounds)):
             across = larger(birth - boxes[cell, 0], boxes[cell, 1] - birth)
             up = larger(death - boxes[cell, 2], boxes[cell, 3] - death)

@@ -7,6 +7,7 @@ import numpy as np
 from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
 from palace_core.data import offsets_of
+from palace_core.sorting import counting_order
 
 DENSITY = 0.2
 """Below this share of rows, a column's pairs cost less one by one than in a matrix product."""
@@ -45,8 +46,9 @@ class SparseProducts:
     def __init__(self, left: Split, right: Split, n_columns: int) -> None:
         self.left, self.right = left, right
         self._starts = offsets_of(np.bincount(right.columns, minlength=n_columns))
-        self._rows, self._values = np.empty(len(right.values), np.uint32), np.empty(len(right.values))
-        _transpose(right.starts, right.columns, right.values, self._starts.copy(), self._rows, self._values)
+        by_column = counting_order(right.columns, n_columns)
+        rows = np.repeat(np.arange(len(right.dense), dtype=np.uint32), np.diff(right.starts))
+        self._rows, self._values = rows.take(by_column), right.values.take(by_column)
 
     @classmethod
     def where_it_pays(cls, left: Floats, right: Floats) -> "SparseProducts | None":
@@ -91,14 +93,6 @@ def _collect(
             count += np.uint64(value != floors[column])
         for entry in range(first, count):
             norms[row] += values[entry] ** 2
-
-
-@compiled
-def _transpose(starts: Ints, columns: Ints, values: Floats, ends: Ints, rows: Ints, moved: Floats) -> None:
-    for row in range(len(starts) - 1):
-        for entry in range(starts[row], starts[row + 1]):
-            at = ends[columns[entry]]
-            rows[at], moved[at], ends[columns[entry]] = row, values[entry], at + 1
 
 
 @compiled

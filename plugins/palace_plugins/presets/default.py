@@ -52,8 +52,8 @@ class Default(Preset):
 
     def sized(self, recipe: Recipe, filtrations: int, kind: str, asked: Recipe) -> Recipe:
         """With few filtrations, each can afford more bars and coordinates."""
-        of_landmarks = asked.vectorizer or asked.strategy or asked.selector not in (None, "none")
-        if filtrations <= IMAGES_UP_TO and kind != "graphs" and not of_landmarks:
+        user_chose = asked.vectorizer or asked.strategy or asked.selector not in (None, "none")
+        if filtrations <= IMAGES_UP_TO and kind != "graphs" and not user_chose:
             return replace(
                 recipe, vectorizer="root-image:bars=1000,resolution=16", weighting="balanced:by_size=false"
             )

@@ -6,7 +6,7 @@ from palace_core.arrays import Floats, Ints, plain
 from palace_core.compiled import compiled
 from palace_core.contracts import Strategy, Vectorizer
 from palace_core.data import Bars
-from palace_core.landmarks.metric import ROUNDING
+from palace_core.landmarks.embedding import bar_noise
 from palace_plugins.vectorizers.baselines import MAX_FEATURES
 
 OUTLIERS = 0.01
@@ -71,7 +71,7 @@ def _paint(values: Floats, offsets: Ints, origin: float, span: float, blur: Floa
         for bar in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             birth, death = values[bar, 0], values[bar, 1]
             # A root would turn rounding noise into signal.
-            noise = ROUNDING * max(abs(birth), abs(death))
+            noise = bar_noise(birth, death)
             weight = np.sqrt(max(death - birth - noise, 0.0) / span)
             across = min(np.sqrt(max(birth - origin - noise, 0.0) / span) * (len(blur) - 1), width - 1)
             up = min(weight * (len(blur) - 1), height - 1)

@@ -112,10 +112,8 @@ class Delimited(Table):
         types = dict.fromkeys(numbers, arrow.float64())
         types |= dict.fromkeys(texts, arrow.dictionary(arrow.int32(), arrow.string()))
         types |= dict.fromkeys(range(width, len(cells)), arrow.null())  # a separator at the end of each row
-        named, names = (
-            {str(column): kind for column, kind in types.items()},
-            list(map(str, range(len(cells)))),
-        )
+        named = {str(column): kind for column, kind in types.items()}
+        names = list(map(str, range(len(cells))))
         try:
             table = arrow.csv.read_csv(
                 arrow.BufferReader(self.content),

@@ -30,9 +30,7 @@ class Texts(NamedTuple):
     def cleaned(self) -> "Texts":
         """Without the spaces around a value, and with one spelling of each accent."""
         merged = Texts.of(unicodedata.normalize("NFC", value.strip()) for value in self.values)
-        return Texts(
-            merged.values, self.codes if len(merged.values) == len(self.values) else merged.codes[self.codes]
-        )
+        return Texts(merged.values, merged.codes[self.codes])
 
     def holds(self, value: str) -> Bools:
         """Which rows have this value."""
